@@ -1,0 +1,1 @@
+"""Labelled conversations out: tables, figures for each speaker, and HTML pages."""

@@ -1,0 +1,53 @@
+"""Where output goes: standard output, or a file that is replaced only by a finished one."""
+
+import io
+import secrets
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, TextIO
+
+from ..errors import TurndaError
+
+
+@contextmanager
+def open_binary(path: Path | None) -> Iterator[BinaryIO]:
+    """Open `path`, or standard output for None. After an error the file is as it was before."""
+    if path is None:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif path.exists() and not path.is_file():
+        # A device or a pipe cannot be replaced.
+        with path.open("wb") as stream:
+            yield stream
+    else:
+        target = path.resolve()
+        draft = target.with_name(f".turnda-{secrets.token_hex(4)}.tmp")
+        try:
+            draft.touch(exist_ok=False)
+        except OSError as error:
+            raise TurndaError(f"Cannot write in {path.parent}: {error.strerror}") from error
+        try:
+            if target.exists():
+                shutil.copymode(target, draft)
+            with draft.open("wb") as stream:
+                yield stream
+            draft.replace(target)
+        except PermissionError as error:
+            raise TurndaError(f"Cannot replace {path}: {error.strerror}") from error
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_text(path: Path | None) -> Iterator[TextIO]:
+    """As `open_binary`, for UTF-8 text whatever the locale."""
+    with open_binary(path) as binary:
+        # JSON input can hold half a surrogate pair, which UTF-8 cannot.
+        stream = io.TextIOWrapper(binary, "utf-8", errors="backslashreplace", newline="")
+        try:
+            yield stream
+        finally:
+            stream.detach()
