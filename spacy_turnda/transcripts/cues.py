@@ -1,0 +1,141 @@
+"""Timed cues: WebVTT, SRT, Whisper's console output and the older Teams Word export."""
+
+import re
+from html import unescape
+
+from ..conversation import Utterance
+from ..errors import InputError
+from .names import AFTER_NAME, NAME, carry_names, choose_names, clean_name, is_name
+from .source import Source
+from .times import parse_time
+
+_TIME = r"\d+[:.,][\d:.,]*\d"
+_TIMING = re.compile(rf"(\[)?({_TIME}) *(?:--?|[–—])> *({_TIME})\]?(.*)")
+_OPENING = re.compile(rf"\A\s*WEBVTT|^ *{_TIMING.pattern}", re.MULTILINE)
+_NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
+_CUE_ID = re.compile(r"\d+|[\da-f-]{30,}\S*")
+_VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]*)>|</v>")
+_STYLING = re.compile(r"</?(?:[cibuv]|font|lang|ruby|rt)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}")
+_NAMED = re.compile(rf"(>>+\s*|-\s*(?=[^\d\s-]))?(?:({NAME}){AFTER_NAME})?(.*)")
+
+
+def has_cues(text: str) -> bool:
+    return bool(_OPENING.search(text, 0, 2**14))
+
+
+def read_cues(source: Source, text: str) -> list[Utterance]:
+    cues = _find_cues(source, text)
+    if "</c>" in text:
+        _drop_rolled_lines(cues)
+    if _VOICE.search(text):
+        utterances = [part for cue in cues for part in _by_voice(cue)]
+        if "</v>" not in text:
+            carry_names(utterances)
+        return utterances
+    rows = [_plain(cue.text).split("\n") for cue in cues]
+    if cues and all(len(lines) > 1 for lines in rows) and _are_names([r[0] for r in rows]):
+        return [
+            Utterance(" ".join(lines[1:]), clean_name(lines[0]), cue.start, cue.end, line=cue.line)
+            for cue, lines in zip(cues, rows, strict=True)
+        ]
+    return _by_prefix(cues, rows)
+
+
+def _find_cues(source: Source, text: str) -> list[Utterance]:
+    """Each cue with its raw lines. A blank line inside a cue, or none between two, is common."""
+    cues: list[Utterance] = []
+    bodies: list[list[str]] = []
+    lines = ["", *(line.strip() for line in text.split("\n")), ""]
+    # Teams writes 2.09 seconds as 0:0:2.90.
+    unpadded = bool(re.search(r"^\d:\d:\d+\.\d+ -->", text, re.MULTILINE))
+    in_cue = False
+    for number, line in enumerate(lines[1:-1], 1):
+        opens_block = not lines[number - 1]
+        if timing := _TIMING.match(line):
+            start, end = (_seconds(time, unpadded) for time in timing.group(2, 3))
+            cues.append(Utterance("", start=start, end=end, line=number))
+            is_text = timing[1] or not re.fullmatch(r"(\s+\w+:\S+)*", timing[4])
+            bodies.append([timing[4].strip()] if is_text else [])
+            in_cue = True
+        elif "-->" in line and re.match(r"\S*\d:\S+ *-->", line):
+            raise InputError(source.name, f"cannot read the times in {line[:60]!r}", number)
+        elif opens_block and _NOT_A_CUE.match(line):
+            in_cue = False
+        elif line and in_cue:
+            before_timing = _TIMING.match(lines[number + 1])
+            is_id = before_timing and bodies[-1] and _CUE_ID.fullmatch(line)
+            if not (is_id or (before_timing and opens_block)):
+                bodies[-1].append(line)
+    for cue, body in zip(cues, bodies, strict=True):
+        cue.text = "\n".join(body)
+    return [cue for cue in cues if cue.text]
+
+
+def _seconds(time: str, unpadded: bool) -> float | None:
+    if unpadded:
+        whole, _, milliseconds = time.partition(".")
+        time = f"{whole}.{milliseconds:0>3}"
+    return parse_time(re.sub(r":(\d{3})$", r".\1", time))
+
+
+def _plain(text: str) -> str:
+    text = _STYLING.sub("", text)
+    # Only whole references: `unescape` alone would turn "R&regulation" into "R®ulation".
+    return re.sub(r"&#?\w+;", lambda reference: unescape(reference[0]), text).strip()
+
+
+def _drop_rolled_lines(cues: list[Utterance]) -> None:
+    """YouTube's automatic captions show each line again at the top of the next cue."""
+    shown = None
+    for cue in cues:
+        first, _, rest = cue.text.partition("\n")
+        rolled = first == shown
+        shown = _plain(cue.text.rpartition("\n")[2])
+        cue.text = rest if rolled else cue.text
+
+
+def _by_voice(cue: Utterance) -> list[Utterance]:
+    parts = [None, *_VOICE.split(cue.text)]
+    return [
+        Utterance(said, clean_name(_plain(voice or "")), cue.start, cue.end, line=cue.line)
+        for voice, text in zip(parts[::2], parts[1::2], strict=True)
+        if (said := " ".join(_plain(text or "").split()))
+    ]
+
+
+def _are_names(first_lines: list[str]) -> bool:
+    """Whether each cue opens with a line that holds just its speaker."""
+    distinct = set(first_lines)
+    if any(re.search(r"[:：]\s*\S|[?!,]$|\w{4}\.$", line) for line in distinct):
+        return False
+    return all(map(is_name, distinct)) or len(distinct) * 3 <= len(first_lines)
+
+
+def _by_prefix(cues: list[Utterance], rows: list[list[str]]) -> list[Utterance]:
+    """Speakers from `Name:` at the start of a line. A dash or `>>` is a change to someone."""
+    parsed = [[m for line in lines if (m := _NAMED.match(line))] for lines in rows]
+    names = choose_names([lines[0][2] for lines in parsed])
+    utterances: list[Utterance] = []
+    changes = [0]
+    for cue, lines in zip(cues, parsed, strict=True):
+        for index, line in enumerate(lines):
+            change, name, said = line.groups()
+            # Further down a cue, "Paris: a city" may be wrapped text.
+            if name not in names and not (name and index and is_name(name) and _ends(utterances)):
+                name, said = None, line[0][len(change or "") :]
+            if change and not name:
+                changes.append(len(utterances))
+            if change or name or not index:
+                speaker = clean_name(name or "")
+                utterances.append(Utterance(said, speaker, cue.start, cue.end, line=cue.line))
+            else:
+                utterances[-1].text += f" {said}"
+    for start, stop in zip(changes, [*changes[1:], None], strict=True):
+        carry_names(utterances[start:stop])
+    for utterance in utterances:
+        utterance.text = " ".join(utterance.text.split())
+    return [utterance for utterance in utterances if utterance.text]
+
+
+def _ends(utterances: list[Utterance]) -> bool:
+    return utterances[-1].text.endswith((".", "?", "!"))

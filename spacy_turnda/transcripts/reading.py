@@ -1,0 +1,192 @@
+"""`read_conversations`: hand each file to the reader of its format."""
+
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..conversation import Conversation, Utterance
+from ..errors import InputError
+from .columns import header_test, is_text_header
+from .finding import Sources, as_paths, find_transcripts
+from .formats import detect_format, failing_as_input_error
+from .rows import KnownHeader, Table, grid_table, read_tables
+from .source import NotATranscript, Source
+from .utterances import rejoin_and_split, split_turns
+
+Cut = Callable[[Sequence[Utterance]], list[Utterance]]
+
+
+def read_conversations(
+    source: Sources,
+    *,
+    text_column: str | None = None,
+    speaker_column: str | None = None,
+    conversation_column: str | None = None,
+    act_column: str | Sequence[str] | None = None,
+    split: bool | None = None,
+    on_error: Callable[[InputError], object] | None = None,
+    on_note: Callable[[str], object] | None = None,
+) -> Iterator[Conversation]:
+    """Read a file, a folder, "-" for standard input, or a list of those, lazily.
+
+    The column names are needed only where a table's headers are unusual. By default cues and chat
+    turns are rejoined and split into utterances, and table rows stay as they are. `split=True`
+    also splits the rows that are not coded, and `split=False` leaves everything as it was read.
+
+    A bad file raises `InputError`, or is passed to `on_error` while the rest go on.
+    `on_note` hears what the user should know, such as a file that was skipped.
+    """
+    acts = [act_column] if isinstance(act_column, str) else list(act_column or ())
+    reader = _Reader(
+        {"text": text_column, "speaker": speaker_column, "conversation": conversation_column}
+        | {"acts": acts},
+        header_test(text_column, speaker_column, conversation_column, *acts),
+        split,
+        dict.fromkeys(find_transcripts(named := as_paths(source), on_note)),
+    )
+    named_files = set(named)
+    for path in list(reader.unread):
+        if path not in reader.unread:
+            continue
+        del reader.unread[path]
+        try:
+            with _opened(path, on_note) as file:
+                yield from _checked(file, reader.read(file))
+        except InputError as error:
+            if isinstance(error, NotATranscript) and path not in named_files:
+                if on_note:
+                    on_note(f"{error.file}: skipped, as it {error.cause}")
+            elif on_error:
+                on_error(error)
+            else:
+                raise
+
+
+@contextmanager
+def _opened(path: Path, on_note: Callable[[str], object] | None) -> Iterator[Source]:
+    is_stdin = str(path) == "-"
+    source = Source(path, "stdin" if is_stdin else str(path), on_note)
+    with failing_as_input_error(source):
+        if not is_stdin and os.path.isfile(path):
+            yield source
+            return
+        from shutil import copyfileobj
+        from tempfile import TemporaryDirectory
+
+        # A pipe can be read only once, and tables are read twice.
+        with TemporaryDirectory() as folder:
+            source.path = Path(folder, "input")
+            with source.path.open("wb") as copy:
+                if is_stdin:
+                    copyfileobj(sys.stdin.buffer, copy)
+                else:
+                    with path.open("rb") as pipe:
+                        copyfileobj(pipe, copy)
+            yield source
+
+
+def _checked(source: Source, conversations: Iterator[Conversation]) -> Iterator[Conversation]:
+    has_talk = has_speakers = False
+    for conversation in conversations:
+        if conversation.utterances:
+            conversation.file = source.name
+            has_talk = True
+            has_speakers = has_speakers or any(u.speaker for u in conversation.utterances)
+            yield conversation
+    if not has_talk:
+        raise NotATranscript(source.name, "holds no talk")
+    if not has_speakers:
+        source.note("speakers are missing, so labels cannot draw on who is talking")
+
+
+@dataclass
+class _Reader:
+    columns: dict[str, Any]
+    known_header: KnownHeader
+    split: bool | None
+    unread: dict[Path, None]
+
+    def read(self, source: Source) -> Iterator[Conversation]:
+        """Each format's module is imported only when a file needs it."""
+        match detect_format(source):
+            case "text" if not self._has_header(source.head):
+                yield self._text(source, source.text())
+            case "word":
+                from .word import read_word
+
+                text, grids = read_word(source)
+                if grids := [g for g in grids if self._has_header("\t".join(g[0]))]:
+                    # A long table is often broken into several, each with the header again.
+                    cells = [row for grid in grids for row in grid]
+                    yield from self._tables(source, [grid_table(cells, self.known_header)])
+                else:
+                    yield self._text(source, text)
+            case "json":
+                yield from self._json(source)
+            case "talkbank":
+                from .talkbank import read_talkbank
+
+                yield Conversation(source.stem, read_talkbank(source))
+            case "elan":
+                from .elan import read_elan
+
+                yield self._cut(Conversation(source.stem, read_elan(source)), split_turns)
+            case "praat":
+                from .praat import read_praat
+
+                yield self._cut(read_praat(source, self.unread), rejoin_and_split)
+            case _:
+                yield from self._tables(source, read_tables(source, self.known_header))
+
+    def _has_header(self, text: str) -> bool:
+        """Whether text with no telling suffix is a table."""
+        for number, line in enumerate(text.split("\n", 10)[:10]):
+            cells = [cell.strip('" ') for cell in re.split("[,;|\t]", line)]
+            known = [cell for cell in cells if self.known_header(cell) and cell[-1:] not in ".?!:"]
+            if self.columns["text"] in cells or (
+                any(map(is_text_header, known))
+                and (len(known) > 1 or (not number and line == "text"))
+            ):
+                return True
+        return False
+
+    def _cut(self, conversation: Conversation, cut: Cut) -> Conversation:
+        if self.split is not False:
+            conversation.utterances = cut(conversation.utterances)
+        return conversation
+
+    def _text(self, source: Source, text: str) -> Conversation:
+        from .cues import has_cues, read_cues
+
+        if has_cues(text):
+            return self._cut(Conversation(source.stem, read_cues(source, text)), rejoin_and_split)
+        from .plain import is_chat, read_plain
+
+        cut = split_turns if is_chat(text) else rejoin_and_split
+        return self._cut(Conversation(source.stem, read_plain(source, text)), cut)
+
+    def _tables(self, source: Source, tables: list[Table]) -> Iterator[Conversation]:
+        from .tables import table_conversations
+
+        for conversation in table_conversations(source, tables, **self.columns):
+            yield self._cut(conversation, split_turns) if self.split else conversation
+
+    def _json(self, source: Source) -> Iterator[Conversation]:
+        from .chats import is_chat_log, read_chats
+        from .recognisers import is_recognised, read_recognised
+        from .records import Records
+
+        records = Records(source)
+        if is_recognised(records.first):
+            for conversation in read_recognised(records, by_word=self.split is not False):
+                yield self._cut(conversation, rejoin_and_split)
+        elif is_chat_log(records) and not self.columns["text"]:
+            for conversation in read_chats(records):
+                yield self._cut(conversation, split_turns)
+        else:
+            yield from self._tables(source, [Table(records.rows)])

@@ -1,0 +1,182 @@
+"""Speech recognisers' JSON: Whisper, WhisperX, AWS, Deepgram and AssemblyAI."""
+
+from collections.abc import Callable, Iterable, Iterator
+from itertools import groupby
+from typing import Any
+
+from ..conversation import Conversation, Utterance
+from ..errors import InputError
+from .records import Records
+from .sentences import ends_sentence
+from .times import parse_time
+
+Segment = tuple[Utterance, list[Utterance]]
+"""A stretch of one speaker's talk, and its words where they are timed."""
+
+_PAUSE = 0.6
+"""Seconds of silence that end an utterance, unless the sentence plainly goes on."""
+
+
+def is_recognised(document: Any) -> bool:
+    return _reader_for(document) is not None
+
+
+def read_recognised(records: Records, by_word: bool) -> Iterator[Conversation]:
+    """With `by_word`, segments are cut at pauses and sentence ends, at the words' own times."""
+    source = records.source
+    for line, document, name in records.with_ids():
+        try:
+            reader = _reader_for(document)
+            if reader is None:
+                raise KeyError("segments")
+            segments = [segment for segment in reader(document) if segment[0].text]
+        except (LookupError, TypeError, AttributeError) as error:
+            cause = f"a recogniser's field is missing or of the wrong type ({error})"
+            raise InputError(source.name, cause, line if line > 1 else None) from None
+        if all(whole.start is not None for whole, _ in segments):
+            segments.sort(key=lambda segment: segment[0].start or 0)  # Channels come one by one.
+        cues = [cue for s in segments for cue in (_phrases(*s) if by_word else s[:1])]
+        yield Conversation(source.stem if line == 1 else name, cues)
+
+
+def _reader_for(document: Any) -> Callable[[Any], Iterable[Segment]] | None:
+    match document:
+        case {"Transcript": list(), "Participants": _} | {"Transcript": [{"Content": _}, *_]}:
+            return _call_analytics
+        case {"results": {"items": list()}}:
+            return _aws_transcribe
+        case {"results": {"channels": list()} | {"utterances": list()}}:
+            return _deepgram
+        case {"audio_url": _, "status": _} | {"audio_duration": _, "words": _}:
+            return _assemblyai
+        case {"utterances": [{"words": list(), "confidence": _, "start": int()}, *_]}:
+            return _assemblyai
+        case {"segments": [{"text": _, "start": _} as first, *_]} if "act" not in first:
+            return _whisper
+        case {"chunks": [{"timestamp": _}, *_]} | {"transcription": [{"offsets": _}, *_]}:
+            return _whisper_ports
+    return None
+
+
+def _said(text: Any, speaker: Any, start: Any, end: Any, per_second: int = 1) -> Utterance:
+    start, end = (None if (t := parse_time(x)) is None else t / per_second for x in (start, end))
+    name = None if speaker in (None, "") else str(speaker)
+    return Utterance(" ".join((text or "").split()), name, start, end)
+
+
+def _item(item: dict[str, Any], speaker: Any = None, per_second: int = 1) -> Utterance:
+    """A word or a segment, in the fields that Whisper, Deepgram and AssemblyAI share."""
+    text = next(filter(None, map(item.get, ("punctuated_word", "word", "text", "transcript"))), "")
+    speaker = speaker if item.get("speaker") is None else item["speaker"]
+    return _said(text, speaker, item.get("start"), item.get("end"), per_second)
+
+
+def _segment(item: dict[str, Any], speaker: Any = None, per_second: int = 1) -> Segment:
+    words = [_item(word, None, per_second) for word in item.get("words") or ()]
+    return _item(item, speaker, per_second), words
+
+
+def _turns(words: Iterable[Utterance], at_pauses: bool = False) -> Iterator[Segment]:
+    """Words gathered into turns. One channel's words are also cut where the other may speak."""
+    for speaker, group in groupby((word for word in words if word.text), lambda w: w.speaker):
+        turn = list(group)
+        text = " ".join(word.text for word in turn)
+        whole = Utterance(text, speaker, turn[0].start, turn[-1].end)
+        yield from ((p, []) for p in _phrases(whole, turn)) if at_pauses else [(whole, turn)]
+
+
+def _phrases(whole: Utterance, words: list[Utterance]) -> list[Utterance]:
+    """The segment's own text and speaker decide. Its words only lend their times."""
+    tokens = whole.text.split()
+    if len(tokens) != len(words):
+        return [whole]
+    phrases, first, start = [], 0, whole.start
+    for index in range(1, len(words)):
+        stopped, resumed = words[index - 1].end, words[index].start
+        if stopped is None or resumed is None:
+            continue
+        before = " ".join(tokens[max(first, index - 2) : index])
+        if resumed - stopped >= _PAUSE or ends_sentence(before, tokens[index]):
+            phrases.append(Utterance(" ".join(tokens[first:index]), whole.speaker, start, stopped))
+            first, start = index, resumed
+    return [*phrases, Utterance(" ".join(tokens[first:]), whole.speaker, start, whole.end)]
+
+
+def _whisper(document: Any) -> Iterable[Segment]:
+    return map(_segment, document["segments"])
+
+
+def _whisper_ports(document: Any) -> Iterator[Segment]:
+    """The transformers pipeline and whisper.cpp."""
+    for chunk in document.get("speakers") or document.get("chunks") or ():
+        start, end = chunk["timestamp"][0], chunk["timestamp"][1]
+        yield _said(chunk["text"], chunk.get("speaker"), start, end), []
+    for chunk in document.get("transcription") or ():
+        start, end = chunk["offsets"]["from"], chunk["offsets"]["to"]
+        yield _said(chunk["text"], chunk.get("speaker"), start, end, 1000), []
+
+
+def _assemblyai(document: Any) -> Iterable[Segment]:
+    if document.get("utterances"):
+        return [_segment(utterance, None, 1000) for utterance in document["utterances"]]
+    if document.get("words"):
+        return _turns(_item(word, None, 1000) for word in document["words"])
+    return [_segment(document)]
+
+
+def _deepgram(document: Any) -> Iterator[Segment]:
+    results = document["results"]
+    several = len(results.get("channels") or ()) > 1
+
+    def on_channel(said: Utterance, channel: int) -> Utterance:
+        if several:  # Speakers are numbered from 0 on each channel.
+            other = "" if said.speaker in (None, "0") else f" speaker {said.speaker}"
+            said.speaker = f"channel {channel}{other}"
+        return said
+
+    for utterance in results.get("utterances") or ():
+        whole, words = _segment(utterance)
+        yield on_channel(whole, utterance.get("channel")), words
+    for number, channel in enumerate(() if results.get("utterances") else results["channels"]):
+        best = channel["alternatives"][0]
+        items = best.get("words") or [best]
+        yield from _turns((on_channel(_item(item), number) for item in items), several)
+
+
+def _aws_words(items: Iterable[tuple[Utterance, str]]) -> list[Utterance]:
+    """AWS gives each punctuation mark as an item of its own, with no time or speaker."""
+    words: list[Utterance] = []
+    for word, kind in items:
+        if kind == "punctuation" and words:
+            words[-1].text += word.text
+        else:
+            words.append(word)
+    return words
+
+
+def _aws_transcribe(document: Any) -> Iterator[Segment]:
+    results = document["results"]
+    speaker_at = {
+        item["start_time"]: segment["speaker_label"]
+        for segment in (results.get("speaker_labels") or {}).get("segments", ())
+        for item in segment.get("items", ())
+    }
+
+    def word(item: dict[str, Any], channel: str | None) -> tuple[Utterance, str]:
+        start, text = item.get("start_time"), item["alternatives"][0]["content"]
+        speaker = channel or item.get("speaker_label") or speaker_at.get(start)
+        return _said(text, speaker, start, item.get("end_time")), item["type"]
+
+    channels = (results.get("channel_labels") or {}).get("channels") or [results]
+    for channel in channels:
+        words = _aws_words(word(item, channel.get("channel_label")) for item in channel["items"])
+        yield from _turns(words, len(channels) > 1)
+
+
+def _call_analytics(document: Any) -> Iterator[Segment]:
+    def said(item: dict[str, Any]) -> Utterance:
+        times = item.get("BeginOffsetMillis"), item.get("EndOffsetMillis")
+        return _said(item["Content"], item.get("ParticipantRole"), *times, per_second=1000)
+
+    for turn in document["Transcript"]:
+        yield said(turn), _aws_words((said(item), item["Type"]) for item in turn.get("Items", ()))

@@ -1,0 +1,210 @@
+"""Any table file as rows under their headers, whatever its dialect or title rows."""
+
+import csv
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from .formats import detect_format, failing_as_input_error
+from .source import Source
+
+Row = dict[str, Any]
+Grid = Iterable[tuple[int, list[Any]]]
+KnownHeader = Callable[[str], bool]
+
+_SAMPLE_ROWS = 200
+_MAX_CELL = 2**24
+
+
+@dataclass
+class Table:
+    """Iterating gives `(line, row)` for each row that is not blank, and can be repeated.
+
+    Cells are strings in CSV, and keep their types elsewhere. In Parquet files and JSON arrays,
+    `line` counts records.
+    """
+
+    read: Callable[[str | None], Iterator[tuple[int, Row]]]
+    """Given a header, it may leave the other columns out."""
+    sheet: str | None = None
+
+    def __iter__(self) -> Iterator[tuple[int, Row]]:
+        return self.read(None)
+
+    @cached_property
+    def sample(self) -> list[Row]:
+        return [row for _, row in islice(self, _SAMPLE_ROWS)]
+
+    @cached_property
+    def headers(self) -> list[str]:
+        return list({header: None for row in self.sample for header in row})
+
+
+def read_tables(
+    file: str | PathLike[str] | Source, known_header: KnownHeader = lambda header: False
+) -> list[Table]:
+    """The table in a CSV, TSV, JSON, JSON Lines or Parquet file, or each sheet of a workbook.
+
+    `known_header` says which headers the caller expects, which helps to tell them from a title.
+    """
+    source = file if isinstance(file, Source) else Source(Path(file), str(file))
+    with failing_as_input_error(source):
+        match detect_format(source):
+            case "workbook":
+                return list(_read_workbook(source, known_header))
+            case "parquet":
+                return [Table(lambda only: _read_parquet(source, only))]
+            case "json":
+                from .records import Records
+
+                return [Table(Records(source).rows)]
+        return [_read_delimited(source, known_header)]
+
+
+def grid_table(cells: list[list[Any]], known: KnownHeader, sheet: str | None = None) -> Table:
+    grid = list(enumerate(cells, 1))
+    header_at = _find_header(cells[:_SAMPLE_ROWS], known)
+    return Table(lambda only: _name_cells(grid[header_at:]), sheet)
+
+
+def _filled(cells: Sequence[Any]) -> int:
+    return sum(str(cell).strip() != "" for cell in cells)
+
+
+def _count_known(cells: Sequence[Any], known: KnownHeader) -> int:
+    return sum(map(known, {cell.strip() for cell in cells if isinstance(cell, str)}))
+
+
+def _find_header(top: Sequence[Sequence[Any]], known: KnownHeader) -> int:
+    """The row with the most known headers, else the first that is about as full as the data."""
+    widths = [_filled(cells) for cells in top]
+    widest = max(widths, default=0)
+
+    def rank(index: int) -> tuple[int, bool]:
+        count = _count_known(top[index], known)
+        # Among the data, a lone "user" or "text" is something said.
+        among_data = count == 1 and widest > 1 and widest in widths[:index]
+        return 0 if among_data else count, widths[index] * 2 > widest
+
+    return max(range(min(len(top), 50)), key=rank, default=0)
+
+
+def _name_cells(
+    grid: Grid, on_surplus: Callable[[int, list[str], list[str]], None] | None = None
+) -> Iterator[tuple[int, Row]]:
+    """Rows under the headers in the grid's first row."""
+    rows = iter(grid)
+    _, top = next(rows, (0, []))
+    headers: list[str] = []
+    for number, cell in enumerate(top, 1):
+        header = " ".join(str(cell).split()) or f"column {number}"
+        headers.append(f"{header} ({number})" if header in headers else header)
+    width = len(headers)
+    named = max((number for number, cell in enumerate(top, 1) if cell != ""), default=0)
+    for line, cells in rows:
+        if cells == top or not (cells and (str(cells[0]).strip() or _filled(cells))):
+            continue
+        if len(cells) < width:
+            cells = cells + [""] * (width - len(cells))
+        elif len(cells) > width and on_surplus and _filled(cells[width:]):
+            on_surplus(line, headers, cells)
+        if named < width and not _filled(cells[named:]):
+            cells = cells[:named]
+        yield line, dict(zip(headers, cells, strict=False))
+
+
+def _read_delimited(source: Source, known: KnownHeader) -> Table:
+    from .columns import is_text_header
+
+    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
+    lines = source.head.split("\n")[:_SAMPLE_ROWS]
+    tops = {mark: list(csv.reader(lines, delimiter=mark)) for mark in ",\t;|"}
+
+    def fit(mark: str) -> tuple[int, int]:
+        header = tops[mark][_find_header(tops[mark], known)]
+        widths = Counter(map(len, tops[mark]))
+        return _count_known(header, known), widths[len(header)] * (len(header) > 1)
+
+    mark = max(tops, key=fit)
+    header_at = _find_header(tops[mark], known)
+    padded = any(cell.startswith(" ") for cell in tops[mark][header_at])
+    quoting: Any = (
+        csv.QUOTE_NONE if mark == "\t" and _has_bare_quotes(source) else csv.QUOTE_MINIMAL
+    )
+
+    def grid() -> Grid:
+        line = 1
+        with failing_as_input_error(source), source.open() as file:
+            reader = csv.reader(
+                file, delimiter=mark, quoting=quoting, skipinitialspace=padded, strict=not padded
+            )
+            try:
+                for cells in reader:
+                    yield line, cells
+                    line = reader.line_num + 1
+            except csv.Error as error:
+                cause = f"a quotation mark is left open or stands inside a quoted cell ({error})"
+                raise InputError(source.name, cause, line) from None
+
+    def on_surplus(line: int, headers: list[str], cells: list[str]) -> None:
+        last = len(headers) - 1
+        if not is_text_header(headers[last]):
+            cause = f"{len(cells)} cells under {len(headers)} headers; quote text that has {mark!r}"
+            raise InputError(source.name, cause, line)
+        cells[last:] = [(mark + " " * padded).join(cells[last:])]
+
+    return Table(lambda only: _name_cells(islice(grid(), header_at, None), on_surplus))
+
+
+def _has_bare_quotes(source: Source) -> bool:
+    """Spreadsheets quote tab-separated cells. Most other programs write quotes as plain text."""
+    with source.open() as file:
+        cells = (cell for line in file if '"' in line for cell in line.split("\t"))
+        if not any(cell.startswith('"') for cell in cells):
+            return False
+        file.seek(0)
+        rows = csv.reader(file, delimiter="\t", strict=True)
+        try:
+            return any("\n" in cell and "\t" in cell for row in rows for cell in row)
+        except csv.Error:
+            return True
+
+
+def _read_workbook(source: Source, known: KnownHeader) -> Iterator[Table]:
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    source.check_size()
+    try:
+        with source.path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
+            for index, about in enumerate(book.sheets_metadata):
+                if about.visible != SheetVisibleEnum.Visible:
+                    source.note(f"skipped the hidden sheet {about.name!r}")
+                    continue
+                sheet = book.get_sheet_by_index(index, load_merged_cells=False)
+                if not sheet.start:
+                    continue
+                cells = [[]] * sheet.start[0] + [
+                    [int(c) if isinstance(c, float) and c.is_integer() else c for c in row]
+                    for row in sheet.to_python()
+                ]
+                yield grid_table(cells, known, about.name)
+    except CalamineError as error:
+        raise InputError(source.name, f"cannot be opened as a workbook ({error})") from None
+
+
+def _read_parquet(source: Source, only: str | None) -> Iterator[tuple[int, Row]]:
+    with failing_as_input_error(source, extra="parquet"):
+        from pyarrow import ArrowException, parquet
+
+        try:
+            with parquet.ParquetFile(source.path, buffer_size=2**20, pre_buffer=False) as file:
+                batches = file.iter_batches(4096, columns=only and [only], use_threads=False)
+                yield from enumerate((row for batch in batches for row in batch.to_pylist()), 1)
+        except ArrowException as error:
+            raise InputError(source.name, f"cannot be opened as Parquet ({error})") from None

@@ -1,0 +1,37 @@
+"""The text and the tables of a Word document."""
+
+from xml.etree.ElementTree import Element, ParseError, fromstring
+from zipfile import BadZipFile, ZipFile
+from zlib import error as ZlibError
+
+from ..errors import InputError
+from .source import Source
+
+_W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
+_MARKS = {"br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
+_NOT_TEXT = {"pPr", "drawing", "pict", "AlternateContent", "moveFrom", "del"}
+
+
+def read_word(source: Source) -> tuple[str, list[list[list[str]]]]:
+    """All of the text, one paragraph or table row a line, and each table's cells."""
+    try:
+        with ZipFile(source.path) as archive:
+            document = fromstring(archive.read("word/document.xml"))
+    except (BadZipFile, ParseError, ZlibError) as error:
+        raise InputError(source.name, f"cannot be opened as a Word document ({error})") from None
+    tables = [list(map(_cells, table.iter(f"{_W}tr"))) for table in document.iter(f"{_W}tbl")]
+    return _text(document), list(filter(None, tables))
+
+
+def _cells(row: Element) -> list[str]:
+    return [" ".join(_text(cell).split()) for cell in row.iterfind(f"{_W}tc")]
+
+
+def _text(element: Element) -> str:
+    tag = element.tag.rpartition("}")[2]
+    if tag == "t":
+        return element.text or ""
+    if tag == "tr":
+        return "\t".join(_cells(element)) + "\n"
+    inner = "" if tag in _NOT_TEXT else "".join(map(_text, element))
+    return _MARKS.get(tag, inner) + "\n" * (tag == "p")
