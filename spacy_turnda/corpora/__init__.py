@@ -1,16 +1,20 @@
 """The corpora that models are trained and evaluated on, each read into train, dev and test."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from ..errors import TurndaError
-from .archive import HE2021, SPLITS, Archive, Download, Splits
+from .ami import read_ami, read_ami_nods
+from .ami_acts import label_ami
+from .archive import AMI, HE2021, ICSI, SPLITS, Archive, Download, Splits
 from .everyday import read_everyday
 from .he2021 import read_he2021, repeated_test_ids
+from .icsi import add_times, read_mrda_acts
+from .swda_acts import read_swda_acts
 
-__all__ = ["CORPORA", "SPLITS", "read_corpus", "repeated_test_ids"]
+__all__ = ["CORPORA", "SPLITS", "read_ami_nods", "read_corpus", "repeated_test_ids"]
 
 
 @dataclass(frozen=True)
@@ -23,6 +27,8 @@ class Corpus:
     """In train, dev and test."""
     utterances: tuple[int, int] | None = None
     """In dev and test. Copies of the training splits differ."""
+    extend: Callable[[Splits, Path], None] | None = None
+    """Adds what another zip in the assets folder knows."""
 
     @property
     def file(self) -> str:
@@ -47,6 +53,13 @@ CORPORA = {
     "swda": Corpus(HE2021, partial(read_he2021, "swda"), (1003, 112, 19), (20218, 4514)),
     "mrda": Corpus(HE2021, partial(read_he2021, "mrda"), (51, 11, 11), (15372, 15053)),
     "dyda": Corpus(HE2021, partial(read_he2021, "dyda"), (11118, 1000, 1000), (8069, 7740)),
+    "ami": Corpus(AMI, read_ami, (98, 20, 20)),
+    "mrda-acts": Corpus(ICSI, read_mrda_acts, (51, 11, 11)),
+}
+CORPORA |= {
+    "ami-acts": replace(CORPORA["ami"], read=partial(read_ami, label=label_ami)),
+    "swda-acts": replace(CORPORA["swda"], read=read_swda_acts),
+    "mrda-timed": replace(CORPORA["mrda"], extend=add_times),
 }
 
 
@@ -61,6 +74,8 @@ def read_corpus(name: str, assets: str | Path) -> Splits:
     with corpus.download.open(assets) as archive:
         splits = corpus.read(archive)
         corpus.verify(splits)
+    if corpus.extend:
+        corpus.extend(splits, assets)
     for split, conversations in splits.items():
         for conversation in conversations:
             conversation.id = f"{name}-{split}-{conversation.id}"
