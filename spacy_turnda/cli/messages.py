@@ -13,8 +13,7 @@ def show_note(message: str) -> None:
 
 
 def show_error(error: Exception) -> None:
-    if isinstance(error, OSError) and error.strerror:
-        place = f"{error.filename}: " if error.filename else ""
-        show_note(f"Error: {place}{error.strerror}")
+    if isinstance(error, OSError) and error.filename:
+        show_note(f"Error: {error.filename}: {error.strerror}")
     else:
         show_note(f"Error: {error}")

@@ -5,7 +5,7 @@ import secrets
 import shutil
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TextIO
 
@@ -13,7 +13,7 @@ from ..errors import TurndaError
 
 
 @contextmanager
-def open_binary(path: Path | None) -> Iterator[BinaryIO]:
+def open_output(path: Path | None) -> Iterator[BinaryIO]:
     """Open `path`, or standard output for None. After an error the file is as it was before."""
     if path is None:
         yield sys.stdout.buffer
@@ -27,27 +27,26 @@ def open_binary(path: Path | None) -> Iterator[BinaryIO]:
         draft = target.with_name(f".turnda-{secrets.token_hex(4)}.tmp")
         try:
             draft.touch(exist_ok=False)
-        except OSError as error:
-            raise TurndaError(f"Cannot write in {path.parent}: {error.strerror}") from error
-        try:
             if target.exists():
                 shutil.copymode(target, draft)
             with draft.open("wb") as stream:
                 yield stream
             draft.replace(target)
-        except PermissionError as error:
-            raise TurndaError(f"Cannot replace {path}: {error.strerror}") from error
+        except OSError as error:
+            if error.filename != str(draft):
+                raise
+            raise TurndaError(f"Cannot write {path}: {error.strerror}") from error
         finally:
-            draft.unlink(missing_ok=True)
+            with suppress(OSError):
+                draft.unlink()
 
 
 @contextmanager
-def open_text(path: Path | None) -> Iterator[TextIO]:
-    """As `open_binary`, for UTF-8 text whatever the locale."""
-    with open_binary(path) as binary:
-        # JSON input can hold half a surrogate pair, which UTF-8 cannot.
-        stream = io.TextIOWrapper(binary, "utf-8", errors="backslashreplace", newline="")
-        try:
-            yield stream
-        finally:
-            stream.detach()
+def as_text(binary: BinaryIO) -> Iterator[TextIO]:
+    """Write UTF-8 whatever the locale, and leave `binary` open."""
+    # JSON input can hold half a surrogate pair, which UTF-8 cannot.
+    stream = io.TextIOWrapper(binary, "utf-8", errors="backslashreplace", newline="")
+    try:
+        yield stream
+    finally:
+        stream.detach()

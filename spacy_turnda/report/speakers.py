@@ -8,16 +8,7 @@ from itertools import groupby
 from ..conversation import Conversation, Utterance
 from .rows import Row
 
-COLUMNS = (
-    "file",
-    "conversation",
-    "speaker",
-    "utterances",
-    "turns",
-    "words",
-    "word_share",
-    "seconds",
-)
+_FIGURES = ("speaker", "utterances", "turns", "words", "word_share", "seconds")
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,7 +54,7 @@ def speaker_rows(conversations: Iterable[Conversation], acts: Sequence[str]) -> 
             yield {
                 "file": conversation.file,
                 "conversation": conversation.id,
-                **{name: getattr(figures, name) for name in COLUMNS[2:]},
+                **{name: getattr(figures, name) for name in _FIGURES},
                 **{f"act_{act}": figures.acts[act] for act in acts},
             }
 

@@ -3,6 +3,7 @@
 import re
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import PurePath
 from typing import TextIO
 
 from rich.cells import cell_len, set_cell_size
@@ -38,7 +39,8 @@ def write_table(
     width = console.width if stream.isatty() else 120
     styles = {act: Style(color=colour) for act, colour in act_colours(acts).items()}
     for conversation in conversations:
-        title = ": ".join(filter(None, [conversation.file, conversation.id]))
+        file, name = conversation.file or conversation.id, conversation.id
+        title = file if name in (file, PurePath(file).stem) else f"{file}: {name}"
         segments = [Segment(printable(title), _BOLD), Segment("\n\n")]
         if transcript:
             segments += _transcript(conversation, styles, width)
@@ -52,7 +54,7 @@ def _transcript(
 ) -> Iterator[Segment]:
     utterances = conversation.utterances
     times = _column("time", [_clock(u.start) for u in utterances])
-    names = _column("speaker", [u.speaker or "" for u in utterances], min(_NAME_WIDTH, width // 6))
+    names = _column("speaker", [u.speaker or "" for u in utterances], min(_NAME_WIDTH, width // 5))
     acts = _column("act", [u.predicted_act or "" for u in utterances])
     heading = f"{times[0]}{names[0]}  {acts[0]}conf  "
     yield Segment(f"{heading}text\n", _DIM)
@@ -74,12 +76,12 @@ def _speakers(conversation: Conversation, width: int) -> Iterator[Segment]:
         _column("time", [_clock(s.seconds) for s in speakers]),
     ]
     heading, *lines = map("".join, zip(*columns, strict=True))
-    yield Segment(f"{heading}acts\n", _DIM)
+    yield Segment(f"{heading.rstrip()}\n", _DIM)
     for speaker, line in zip(speakers, lines, strict=True):
-        yield Segment(line)
+        yield Segment(f"{line.rstrip()}\n  ", _BOLD)
         # A no-break space keeps each count beside its act.
         mix = ", ".join(f"{count}\u00a0{act}" for act, count in speaker.acts.most_common())
-        yield _wrapped(mix, len(heading), width)
+        yield _wrapped(mix, 2, width)
     yield Segment.line()
 
 

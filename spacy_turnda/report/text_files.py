@@ -3,7 +3,7 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Iterator
 from itertools import chain, islice
 from tempfile import TemporaryFile
 from typing import Any, TextIO
@@ -22,33 +22,38 @@ def write_jsonl(rows: Iterable[Row], stream: TextIO) -> None:
         stream.write(to_json(row) + "\n")
 
 
-def write_csv(
-    rows: Iterable[Row], stream: TextIO, columns: Sequence[str], *, uniform: bool = False
-) -> None:
-    """Write `columns`, then every other column that any row has.
+def write_csv(rows: Iterable[Row], stream: TextIO, *, one_table: bool = False) -> None:
+    """Write every column that any row has.
 
-    The header is known only after the last row, so rows wait in a temporary file. With `uniform`
-    the caller promises that the first row has every column, and they are written as they come.
+    That header is known only after the last row, so rows wait in a temporary file. Those of
+    `one_table` are written as they come: a column that it fills late had no header there either.
     """
     writer = csv.writer(stream)
-    header = dict.fromkeys(columns)
-    rows = iter(rows)
-    if uniform:
-        first = list(islice(rows, 1))
-        header.update(*first)
-        writer.writerow(map(_as_text, header))
-        writer.writerows(_cells(row, header) for row in chain(first, rows))
-        return
+    header: Row = {}
+    blocks = _blocks(iter(rows), header, one_table)
     with TemporaryFile("w+", encoding="ascii") as waiting:
-        while block := list(islice(rows, _BLOCK_ROWS)):
-            for row in block:
-                header |= row
-            waiting.write(json.dumps([_cells(row, header) for row in block], default=str) + "\n")
+        if one_table:
+            blocks = chain(list(islice(blocks, 1)), blocks)
+        else:
+            waiting.writelines(json.dumps(block, default=str) + "\n" for block in blocks)
+            waiting.seek(0)
+            blocks = map(json.loads, waiting)
         writer.writerow(map(_as_text, header))
-        waiting.seek(0)
-        for block_of_cells in map(json.loads, waiting):
-            padding = [None] * (len(header) - len(block_of_cells[0]))
-            writer.writerows(cells + padding for cells in block_of_cells)
+        for block in blocks:
+            padding = [None] * (len(header) - len(block[0]))
+            writer.writerows(cells + padding for cells in block)
+
+
+def _blocks(rows: Iterator[Row], header: Row, one_table: bool) -> Iterator[list[list[Any]]]:
+    """Blocks of cells under `header`, which grows with each new column."""
+    left_out: Container[str] = ()
+    while block := list(islice(rows, _BLOCK_ROWS)):
+        names = dict.fromkeys(chain.from_iterable(block))
+        header.update((name, None) for name in names if name not in left_out)
+        yield [_cells(row, header) for row in block]
+        if one_table:
+            # A column that has repeated ours so far is the one that ours is read from.
+            left_out = {f"input_{name}" for name in header}
 
 
 def _cells(row: Row, header: Iterable[str]) -> list[Any]:

@@ -1,5 +1,6 @@
 """Rows as an Excel workbook."""
 
+import io
 import math
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
@@ -24,7 +25,9 @@ _DATE_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:
 def write_workbook(sheets: Mapping[str, Iterable[Row]], stream: BinaryIO) -> None:
     """Write each named sheet. Rows that one sheet cannot hold go on in `NAME 2`, and so on."""
     options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
-    with Workbook(stream, options) as book:
+    # xlsxwriter hides a failed write behind errors of its own, so it is not given the stream.
+    packed = io.BytesIO()
+    with Workbook(packed, options) as book:
         for name, lazy_rows in sheets.items():
             rows = list(lazy_rows)
             header = list(dict.fromkeys(chain.from_iterable(rows)))
@@ -33,6 +36,7 @@ def write_workbook(sheets: Mapping[str, Iterable[Row]], stream: BinaryIO) -> Non
             for part, first in enumerate(range(0, len(rows), SHEET_ROWS), 1):
                 title = name if part == 1 else f"{name} {part}"
                 _write_sheet(book, title, header, rows[first : first + SHEET_ROWS])
+    stream.write(packed.getbuffer())
 
 
 def _write_sheet(book: Workbook, title: str, header: list[str], rows: list[Row]) -> None:

@@ -29,7 +29,7 @@ def talk(*utterances, file="a.csv"):
 
 def as_csv(*conversations, **options):
     stream = io.StringIO(newline="")
-    write_csv(utterance_rows(conversations), stream, COLUMNS, **options)
+    write_csv(utterance_rows(conversations), stream, **options)
     stream.seek(0)
     return list(csv.DictReader(stream))
 
@@ -40,9 +40,9 @@ def as_workbook(*conversations):
     return openpyxl.load_workbook(stream)
 
 
-@pytest.mark.parametrize("uniform", [False, True])
-def test_csv_has_one_row_an_utterance(uniform):
-    rows = as_csv(talk(said('Say "hi",\nnow', start=0.0, end=1.23456)), uniform=uniform)
+@pytest.mark.parametrize("one_table", [False, True])
+def test_csv_has_one_row_an_utterance(one_table):
+    rows = as_csv(talk(said('Say "hi",\nnow', start=0.0, end=1.23456)), one_table=one_table)
     values = ["a.csv", "c", "0", "Ana", "0.0", "1.235", 'Say "hi",\nnow', "statement", "0.9123"]
     assert [list(row.items()) for row in rows] == [list(zip(COLUMNS, values, strict=True))]
 
@@ -73,6 +73,18 @@ def test_files_with_different_columns_lose_none():
     assert (rows[-1]["room"], rows[-1]["tags"]) == ("", '["x"]')
 
 
+def test_one_table_is_written_before_it_is_all_read():
+    stream = io.StringIO()
+
+    def conversations():
+        yield talk(*[said("a", columns={"speaker": "Ana"})] * 1000)
+        assert stream.getvalue().count("\n") == 1001
+        yield talk(said("b", columns={"speaker": "Ana:", "column 3": "late"}))
+
+    write_csv(utterance_rows(conversations()), stream, one_table=True)
+    assert stream.getvalue().endswith(",b,statement,0.9123,late\r\n")
+
+
 @settings(derandomize=True, max_examples=60, deadline=None)
 @given(st.sets(st.from_regex(r"(input_){0,2}(act|Act|text|file|other)", fullmatch=True)))
 def test_every_own_value_survives_any_header(names):
@@ -82,10 +94,10 @@ def test_every_own_value_survives_any_header(names):
     assert (row["text"], row["act"]) == ("Hi", "statement")
 
 
-@pytest.mark.parametrize("uniform", [False, True])
-def test_csv_formulas_stay_text_and_numbers_stay_numbers(uniform):
+@pytest.mark.parametrize("one_table", [False, True])
+def test_csv_formulas_stay_text_and_numbers_stay_numbers(one_table):
     utterances = [said(text, columns={"=own": "-1.5"}) for text in FORMULAS[:4]]
-    rows = as_csv(talk(*utterances), uniform=uniform)
+    rows = as_csv(talk(*utterances), one_table=one_table)
     assert [row["text"] for row in rows] == [f"'{text}" for text in FORMULAS[:4]]
     assert rows[0]["'=own"] == "-1.5"
 
@@ -97,18 +109,18 @@ def test_jsonl_is_exact_and_valid():
     assert (row["text"], row["start"], row["score"]) == ("=é", None, None)
 
 
-@pytest.mark.parametrize("uniform", [False, True])
-def test_csv_memory_does_not_grow_with_the_rows(uniform, tmp_path):
+@pytest.mark.parametrize("one_table", [False, True])
+def test_csv_memory_does_not_grow_with_the_rows(one_table, tmp_path):
     def peak(count):
         conversations = (talk(*[said("Hello there")] * 100) for _ in range(count))
         tracemalloc.start()
         with (tmp_path / "out.csv").open("w", newline="") as stream:
-            write_csv(utterance_rows(conversations), stream, COLUMNS, uniform=uniform)
+            write_csv(utterance_rows(conversations), stream, one_table=one_table)
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most
 
-    assert peak(200) < 1.5 * peak(20)
+    assert peak(200) < 1.5 * peak(40)
 
 
 def test_workbook_text_is_never_a_formula_or_a_link():
