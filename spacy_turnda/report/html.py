@@ -28,9 +28,10 @@ def render_report(conversations: Iterable[Conversation], model: str | None = Non
     colours = act_colours(act for act, _ in counts.most_common())
     act_numbers = {act: number for number, act in enumerate(colours)}
     names = _names(conversations)
+    files = {PurePath(c.file or c.id).name for c in conversations}
     return render_page(
         "report.html",
-        title=names[0] if len(names) == 1 else f"{len(names):,} conversations",
+        title=files.pop() if len(files) == 1 else f"{len({c.file for c in conversations}):,} files",
         model=model and PurePath(model).name,
         data={
             "acts": [{"name": act, "colour": colour} for act, colour in colours.items()],
@@ -51,7 +52,8 @@ def _names(conversations: list[Conversation]) -> list[str]:
         path = PurePath(conversation.file or "")
         name = path.name if same_name[path.name] == 1 else "/".join(path.parts[-2:])
         if files[conversation.file] > 1 or not name:
-            name = f"{name}: {conversation.id}".removeprefix(": ")
+            id_is_enough = len(files) == 1 or conversation.id.startswith(path.stem)
+            name = conversation.id if id_is_enough else f"{name}: {conversation.id}"
         names.append(name)
     return names
 

@@ -9,7 +9,7 @@ function el(tag, properties, ...children) {
 }
 
 const number = (value) => value.toLocaleString("en");
-const percent = (share) => `${Math.round(share * 100)}%`;
+const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
 const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
 const colour = (act) => `--act: ${act.colour};`;

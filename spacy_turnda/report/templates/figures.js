@@ -22,6 +22,7 @@ function drawHeadline({ conversations, utterances, speakers }) {
   const seconds = conversations.every((c) => c.timed) && sum(conversations, (c) => c.to - c.from);
   const named = speakers.filter((s) => s.name !== UNNAMED).length;
   const figures = {
+    Conversations: conversations.length > 1 && number(conversations.length),
     Speakers: named && number(named),
     Utterances: number(utterances.length),
     Words: number(sum(speakers, (s) => s.words)),
@@ -90,7 +91,7 @@ function drawFollows({ utterances, byAct }) {
       return el("td", {}, el("button", {
         // Middle shades are skipped: neither dark nor white figures can be read on them.
         className: share >= 0.5 ? "dark" : "",
-        style: `--share: ${percent(share >= 0.5 ? 0.6 + 0.4 * share : 1.2 * share)}`,
+        style: `--share: ${share >= 0.5 ? 60 + 40 * share : 120 * share}%`,
         title: `${first.name}, then ${second.name}: ${plural(count, "time")}, ${percent(share)} of the row`,
         onclick: () => showOnly({ pair: [first, second] }),
       }, count < 1e3 ? count : `${Math.round(count / 1e3)}k`));
