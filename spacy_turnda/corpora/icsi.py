@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from importlib.resources import files
 from pathlib import Path
@@ -58,34 +58,32 @@ def _read_rows(archive: Archive, name: str) -> list[_Row]:
 def _utterances(archive: Archive, name: str) -> Iterator[Utterance]:
     for row in _read_rows(archive, name):
         text = ordinary_text(row.verbatim)
-        act = label_mrda(row.tag, [ordinary_text(part) for part in row.verbatim.split("|")], text)
+        parts = list(map(ordinary_text, row.verbatim.split("|"))) if "|" in row.tag else [text]
+        act = label_mrda(row.tag, parts, text)
         yield Utterance(text or "[inaudible]", row.speaker, row.start, row.end, act)
 
 
-_REWRITES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        # "==" marks a break-off, which is part of the tag; "@" marks speech that is unclear.
-        (r"==|@reject@|@+|[{}<>*]", " "),
-        (r"\bo_k\b", "okay"),
-        (r"\bi\b(?![-_])", "I"),
-        (r"\b(?:[a-zI]_)+[a-zI]?", lambda letters: letters[0].replace("_", "").upper()),
-        (r"_", " "),
-        (r"(?<!\S)[-|](?!\S)", ","),
-        (r"^[\s,.?!]+|[\s,]+$", ""),
-        (r"^(?:(?:yeah|yes|okay|oh|well|um|uh) (?=\w))+", lambda run: run[0].replace(" ", ", ")),
-        (r"[\s,]*([,.?!])", r"\1"),
-        (r"-,", "-"),
-        (r"\s+", " "),
-        (r"^'?[a-z]", lambda first: first[0].upper()),
-    ]
+_REWRITES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
+    # "==" marks a break-off, which is part of the tag; "@" marks speech that is unclear.
+    (r"==|@reject@|@+|[{}<>*]", " "),
+    (r"\bo_k\b", "okay"),
+    (r"\bi\b(?![-_])", "I"),
+    (r"\b(?:[a-zI]_)+[a-zI]?", lambda letters: letters[0].replace("_", "").upper()),
+    (r"_", " "),
+    (r"(?<!\S)[-|](?!\S)", ","),
+    (r"^[\s,.?!]+|[\s,]+$", ""),
+    (r"^(?:(?:yeah|yes|okay|oh|well|um|uh) (?=\w))+", lambda run: run[0].replace(" ", ", ")),
+    (r"[\s,]*([,.?!])", r"\1"),
+    (r"-,", "-"),
+    (r"\s+", " "),
+    (r"^'?[a-z]", lambda first: first[0].upper()),
 ]
 
 
 def ordinary_text(verbatim: str) -> str:
     """Transcription mark-up becomes the case and punctuation that a typed transcript has."""
     for pattern, replacement in _REWRITES:
-        verbatim = pattern.sub(replacement, verbatim)
+        verbatim = re.sub(pattern, replacement, verbatim)
     return verbatim
 
 

@@ -41,8 +41,9 @@ _OPENS_YES = re.compile(rf"{_FILLERS.pattern}(?:oh )?(?:{_YES}|{_FIRM_YES}) ")
 _OPENS_NO = re.compile(rf"{_FILLERS.pattern}(?:oh )?(?:{_NO}) (?!one |problem |idea |more )")
 
 _SOCIAL = {
-    "closing": r"(?:good-?|bye-? ?)?bye|see (?:you|ya)(?: all| guys)?(?= $| (?:in|at|later|soon|next"
-    r"|after|then|tomorrow) )|(?:have a|enjoy your) (?:\w+ )?(?:day|weekend|lunch)"
+    "closing": r"(?:good-?|bye-? ?)?bye|see (?:you|ya)(?: all| guys)?"
+    r"(?= $| (?:in|at|for|later|soon|next|after|then|tomorrow) )"
+    r"|(?:have a|enjoy your) (?:\w+ )?(?:day|weekend|lunch)"
     r"|(?:the )?meeting(?:'s| is) (?:over|closed|adjourned)|that's (?:it|all) for (?:today|now)",
     "greeting": r"hi|hello|good (?:morning|afternoon|evening)|^morning|(?<!re )welcome"
     r"|(?:nice|good|lovely) to (?:meet|see) you",
@@ -146,7 +147,9 @@ class Wording:
         """A greeting, closing, thanks or apology that makes up the whole utterance."""
         for act, pattern in _SOCIAL_OPENINGS.items():
             formula = _prefix(pattern, self.core)
-            if formula and _SOCIAL_ENDING.fullmatch(self.core, len(formula) - 1):
+            # "Hi, I'm Ana" is a greeting, where "Sorry, it's upstairs" may be no apology.
+            brief = act in ("greeting", "closing") and self.length <= 8 and not self.asks
+            if formula and (brief or _SOCIAL_ENDING.fullmatch(self.core, len(formula) - 1)):
                 # "Sorry?" asks to hear it again.
                 return () if self.asks and act == "apology" else (act,)
         return ()
@@ -165,7 +168,7 @@ class Wording:
         if _OPEN_QUESTION.match(self.core) or _ASKS_AGAIN.match(self.core):
             return ("open-question",)
         either = ("open-question", "yes-no-question")
-        if _CLOSED_QUESTION.match(self.core):
+        if _CLOSED_QUESTION.match(self.core) or self.only_no:
             return either if _ALTERNATIVE.search(self.core) else ("yes-no-question",)
         if _WH_WORD.search(self.core) or _ALTERNATIVE.search(self.core):
             return either if self.asks else (*either, "statement")
@@ -214,6 +217,7 @@ class Wording:
             "assessment": self.evaluates,
             "disagreement": self.opens_with_no,
         }
+        others |= {act: words.match(self.core) for act, words in _SOCIAL_OPENINGS.items()}
         return ("statement", *(act for act, shown in others.items() if shown))
 
     def as_answer(self, act: str) -> Acts:
