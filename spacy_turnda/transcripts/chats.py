@@ -1,11 +1,14 @@
 """Chat logs: `messages` with `role` and `content`, and ShareGPT's `from` and `value`."""
 
+# ruff: noqa: SIM905
+import re
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
 from ..conversation import Conversation, Utterance
 from .records import Records, find_turns
+from .source import visible
 
 _NOT_TALK = frozenset(
     "system developer tool function function_call function_response tool_call tool_response"
@@ -43,9 +46,11 @@ def _read_message(message: dict[str, Any], line: int) -> Utterance | None:
     role = str(message.get("role", message.get("from")) or "") or None
     if (role or "").lower() in _NOT_TALK:
         return None
-    text = _text_of(message).lstrip()
+    text = visible(_text_of(message)).lstrip()
     if text.startswith("<think>"):
         text = text.partition("</think>")[2]
+    # The lines of a code block are not utterances of their own.
+    text = re.sub(r"(?s)```.*?```", lambda code: " ".join(code[0].split()), text)
     name = message.get("name")
     speaker, role = (str(name), role) if name else (role, None)
     return Utterance(text.strip(), speaker, role=role, line=line) if text.strip() else None

@@ -72,7 +72,7 @@ def is_text_header(header: str) -> bool:
 def header_test(*given: str | None) -> Callable[[str], bool]:
     """A test for whether a cell is a usual header or one of those given."""
     keys = _USUAL | {_key(header) for header in given if header}
-    return lambda cell: len(cell) < 80 and _key(cell) in keys
+    return lambda cell: 0 < len(cell) < 80 and _key(cell) in keys
 
 
 def seconds_per_unit(header: str | None) -> float:

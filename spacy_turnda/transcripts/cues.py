@@ -33,7 +33,7 @@ def read_cues(source: Source, text: str) -> list[Utterance]:
             carry_names(utterances)
         return utterances
     rows = [_plain(cue.text).split("\n") for cue in cues]
-    if cues and all(len(lines) > 1 for lines in rows) and _are_names([r[0] for r in rows]):
+    if cues and all(len(lines) > 1 for lines in rows) and _open_with_names(rows):
         return [
             Utterance(" ".join(lines[1:]), clean_name(lines[0]), cue.start, cue.end, line=cue.line)
             for cue, lines in zip(cues, rows, strict=True)
@@ -103,12 +103,13 @@ def _by_voice(cue: Utterance) -> list[Utterance]:
     ]
 
 
-def _are_names(first_lines: list[str]) -> bool:
+def _open_with_names(rows: list[list[str]]) -> bool:
     """Whether each cue opens with a line that holds just its speaker."""
-    distinct = set(first_lines)
+    distinct = {lines[0] for lines in rows}
     if any(re.search(r"[:：]\s*\S|[?!,]$|\w{4}\.$", line) for line in distinct):
         return False
-    return all(map(is_name, distinct)) or len(distinct) * 3 <= len(first_lines)
+    wrapped = len(distinct) == len(rows) and any(lines[1][:1].islower() for lines in rows)
+    return (all(map(is_name, distinct)) and not wrapped) or len(distinct) * 3 <= len(rows)
 
 
 def _by_prefix(cues: list[Utterance], rows: list[list[str]]) -> list[Utterance]:

@@ -1,5 +1,6 @@
 """Speakers' names, and how to tell `Ana: hello` from `Note: hello`."""
 
+# ruff: noqa: SIM905
 import re
 from collections import Counter
 from collections.abc import Sequence

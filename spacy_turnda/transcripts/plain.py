@@ -33,12 +33,12 @@ _NOT_TALK = re.compile(
     r"Transcribed by https?://otter\.ai|.{1,80} (?:started|stopped) transcription"
     r"|.{1,80} (?:joined|left) the meeting|[-=_*]{3,}"
 )
+_MAX_TITLE_LINES = 30
 
 
 def is_chat(text: str) -> bool:
     """Whether these are typed messages, which never continue one another."""
-    first = text.lstrip().partition("\n")[0].strip()
-    return any(pattern.match(first) for pattern in _CHAT)
+    return bool(_first_matches(_CHAT, [line.strip() for line in text.split("\n", 10)[:10]]))
 
 
 def read_plain(source: Source, text: str) -> list[Utterance]:
@@ -46,19 +46,23 @@ def read_plain(source: Source, text: str) -> list[Utterance]:
     lines = ["" if _NOT_TALK.fullmatch(line) else line for line in lines]
     chat = is_chat(text)
     inline = _find_inline(lines, chat)
-    openers = max(inline, _find_headings(lines), key=len)
+    headings = _find_headings(lines)
+    # Talk under headings may quote "Name: text", and a title above such lines may hold a time.
+    weight = 3 if headings and min(headings) < min(inline, default=0) else 1
+    openers = headings if weight * len(headings) > len(inline) else inline
     first_turn = min(openers, default=0)
     turns: list[tuple[Utterance, list[str]]] = []
     title: list[str] = []
     time = None
     for index, line in enumerate(lines):
-        opener = openers.get(index) or _TIMED.match(line)
+        under_heading = openers is headings and index - 1 in headings
+        opener = openers.get(index) or (not under_heading and _TIMED.match(line))
         parts = opener.groupdict() if opener else {"text": line}
         said = parts.get("text") or ""
         time = parse_time(parts["time"]) if parts.get("time") else time
         if not said and index not in openers:
             continue
-        if index < first_turn and time is None and _is_title(line):
+        if index < first_turn < _MAX_TITLE_LINES and time is None and _is_title(line):
             title.append(line)
         elif index in openers or time is not None or not turns or not openers:
             # Under headings, a time with no name is someone the recogniser could not tell.
@@ -94,15 +98,20 @@ def _find_inline(lines: list[str], chat: bool) -> dict[int, re.Match[str]]:
 def _find_headings(lines: list[str]) -> dict[int, re.Match[str]]:
     """The lines that hold just a speaker and a time."""
     matches = _first_matches(_HEADINGS, lines)
-    return {
+    # Brackets or a wide gap are sure signs. Beside those, "Monday 7:52" is something said.
+    sure = {index: match for index, match in matches.items() if match.groupdict().get("sure")}
+    likely = {
         index: match
         for index, match in matches.items()
-        if match.groupdict().get("sure")
-        or (is_name(match["name"]) and not re.search(r"[.,]$|\d{4}|^\d", match["name"]))
+        if is_name(match["name"]) and not re.search(r"[.,]$|\d{4}|^\d", match["name"])
+        if index in sure or index - 1 not in matches
     }
+    return sure if len(sure) * 2 >= len(likely) else likely | sure
 
 
 def _is_title(line: str) -> bool:
     if line.partition(":")[0].strip("*# ").lower() in LABELS:
         return True
-    return line.count(" ") < 15 and not line.endswith((".", "?", "!", "…"))
+    return (
+        line.count(" ") < 15 and not line[0].islower() and not line.endswith((".", "?", "!", "…"))
+    )

@@ -79,20 +79,25 @@ def _belongs(grid: _Grid, grids: list[_Grid], recording: str) -> bool:
 
 
 def _read_grid(source: Source) -> _Grid:
-    from rustling.textgrid import IntervalTier, TextGrid
+    # Not rustling, which garbles accents and refuses line breaks in TextGrids.
+    from praatio.utilities.errors import PraatioException
+    from praatio.utilities.textgrid_io import parseTextgridStr
 
-    try:
-        tiers = TextGrid.from_strs([source.text()], parallel=False).tiers()[0]
-    except ValueError as error:
-        raise InputError(source.name, f"cannot be read as a TextGrid ({error})") from None
+    text = source.text()
     found = []
-    for tier in tiers:
-        if isinstance(tier, IntervalTier):
-            speaker = re.sub(r"(?i)\s*-\s*words$", "", tier.name) or None
-            said = [Utterance(_plain(i.text), speaker, i.xmin, i.xmax) for i in tier.intervals]
-            found.append((tier.name, [utterance for utterance in said if utterance.text]))
-    duration = max((tier.xmax for tier in tiers), default=0)
-    return _Grid(source.stem, duration, talk_tiers(source, found))
+    try:
+        grid = parseTextgridStr(text.strip() + "\n")
+        for tier in grid["tiers"]:
+            if tier["class"] == "IntervalTier":
+                speaker = re.sub(r"(?i)\s*-\s*words$", "", tier["name"]) or None
+                said = [
+                    Utterance(_plain(label), speaker, round(float(start), 3), round(float(end), 3))
+                    for start, end, label in tier["entries"]
+                ]
+                found.append((tier["name"], [utterance for utterance in said if utterance.text]))
+    except (PraatioException, ValueError, LookupError, AttributeError):
+        raise InputError(source.name, "is not a whole TextGrid; save it again in Praat") from None
+    return _Grid(source.stem, float(grid["xmax"]), talk_tiers(source, found))
 
 
 def _plain(text: str) -> str:

@@ -120,7 +120,7 @@ class _Reader:
                 from .word import read_word
 
                 text, grids = read_word(source)
-                if grids := [g for g in grids if self._has_header("\t".join(g[0]))]:
+                if grids := [g for g in grids if self._is_header(g[0])]:
                     # A long table is often broken into several, each with the header again.
                     cells = [row for grid in grids for row in grid]
                     yield from self._tables(source, [grid_table(cells, self.known_header)])
@@ -145,15 +145,15 @@ class _Reader:
 
     def _has_header(self, text: str) -> bool:
         """Whether text with no telling suffix is a table."""
-        for number, line in enumerate(text.split("\n", 10)[:10]):
-            cells = [cell.strip('" ') for cell in re.split("[,;|\t]", line)]
-            known = [cell for cell in cells if self.known_header(cell) and cell[-1:] not in ".?!:"]
-            if self.columns["text"] in cells or (
-                any(map(is_text_header, known))
-                and (len(known) > 1 or (not number and line == "text"))
-            ):
-                return True
-        return False
+        lines = text.split("\n", 10)[:10]
+        return lines[0].lower() == "text" or any(
+            self._is_header(re.split("[,;|\t]", line)) for line in lines if ": " not in line
+        )
+
+    def _is_header(self, cells: list[str]) -> bool:
+        cells = [cell.strip('" ') for cell in cells]
+        known = [cell for cell in cells if self.known_header(cell) and cell[-1] not in ".?!"]
+        return self.columns["text"] in cells or (len(known) > 1 and any(map(is_text_header, known)))
 
     def _cut(self, conversation: Conversation, cut: Cut) -> Conversation:
         if self.split is not False:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..conversation import Conversation, Utterance
 from ..errors import InputError
-from .records import Records
 from .sentences import ends_sentence
+from .source import visible
 from .times import parse_time
+
+if TYPE_CHECKING:
+    from .records import Records
 
 Segment = tuple[Utterance, list[Utterance]]
 """A stretch of one speaker's talk, and its words where they are timed."""
@@ -21,7 +24,7 @@ def is_recognised(document: Any) -> bool:
     return _reader_for(document) is not None
 
 
-def read_recognised(records: Records, by_word: bool) -> Iterator[Conversation]:
+def read_recognised(records: "Records", by_word: bool) -> Iterator[Conversation]:
     """With `by_word`, segments are cut at pauses and sentence ends, at the words' own times."""
     source = records.source
     for line, document, name in records.with_ids():
@@ -59,9 +62,10 @@ def _reader_for(document: Any) -> Callable[[Any], Iterable[Segment]] | None:
 
 
 def _said(text: Any, speaker: Any, start: Any, end: Any, per_second: int = 1) -> Utterance:
-    start, end = (None if (t := parse_time(x)) is None else t / per_second for x in (start, end))
+    times = map(parse_time, (start, end))
+    start, end = (None if time is None else round(time / per_second, 3) for time in times)
     name = None if speaker in (None, "") else str(speaker)
-    return Utterance(" ".join((text or "").split()), name, start, end)
+    return Utterance(" ".join(visible(text or "").split()), name, start, end)
 
 
 def _item(item: dict[str, Any], speaker: Any = None, per_second: int = 1) -> Utterance:

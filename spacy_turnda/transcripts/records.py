@@ -10,6 +10,7 @@ import orjson
 
 from ..errors import InputError
 from .formats import failing_as_input_error
+from .recognisers import is_recognised
 from .source import NotATranscript, Source
 
 _TURNS = (
@@ -122,7 +123,7 @@ def _as_items(document: Any) -> list[Any]:
     """The records in a document, under a wrapper or in one of the layouts that pandas writes."""
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    if (turns := find_turns(document)) and not find_turns(turns[0]):
+    if is_recognised(document) or ((turns := find_turns(document)) and not find_turns(turns[0])):
         return [document]
     if "columns" in document and isinstance(document.get("data"), list):
         return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]
@@ -130,6 +131,8 @@ def _as_items(document: Any) -> list[Any]:
     for key in (*_TURNS, "data", "rows", "records", "items", "results"):
         if _is_objects(document.get(key)):
             return document[key]
+    if len(values) == 1 and _is_objects(values[0]):
+        return values[0]
     if values and all(find_turns(value) for value in values):
         return [
             {"id": name} | (value if isinstance(value, dict) else {"turns": value})

@@ -189,7 +189,7 @@ def _read_workbook(source: Source, known: KnownHeader) -> Iterator[Table]:
                 sheet = book.get_sheet_by_index(index, load_merged_cells=False)
                 if not sheet.start:
                     continue
-                cells = [[]] * sheet.start[0] + [
+                cells: list[list[Any]] = [[]] * sheet.start[0] + [
                     [int(c) if isinstance(c, float) and c.is_integer() else c for c in row]
                     for row in sheet.to_python()
                 ]

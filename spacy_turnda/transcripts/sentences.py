@@ -1,10 +1,12 @@
 """Where sentences end, in speech as it is transcribed."""
 
+# ruff: noqa: SIM905
 import re
 from collections.abc import Iterator
 
 _CLOSERS = "\"'”’)\\]»*」"
 _END = re.compile(rf"(?<![.?!…])([.?!…]++)[{_CLOSERS}]*+(?=\s)\s*+|[。？！]+[{_CLOSERS}]*\s*")
+_WORD = re.compile(r"\w")
 _NEVER_LAST = frozenset(
     "mr mrs ms mx dr prof rev hon capt lt sgt gov sen mt vs e.g i.e cf approx".split()
 )
@@ -27,12 +29,14 @@ MAX_WORDS = 80
 
 def split_sentences(text: str) -> list[str]:
     """Cut at sentence ends and line breaks, and cut run-on speech between clauses."""
-    return [
-        piece
-        for line in text.split("\n")
-        for sentence in _sentences(line.strip())
-        for piece in (_clauses(sentence) if len(sentence) > MAX_WORDS else (sentence,))
-    ]
+    pieces: list[str] = []
+    for line in text.split("\n"):
+        for sentence in _sentences(line.strip()):
+            if pieces and not (_WORD.search(sentence) and _WORD.search(pieces[-1])):
+                pieces[-1] += f" {sentence}"  # A stray mark or an emoji is no utterance.
+            else:
+                pieces += _clauses(sentence) if len(sentence) > MAX_WORDS else (sentence,)
+    return pieces
 
 
 def ends_sentence(text: str, following: str) -> bool:

@@ -1,6 +1,7 @@
 """A file to read: its name for messages, its text, and where notes about it go."""
 
 import codecs
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +12,13 @@ from ..errors import InputError
 
 MAX_WHOLE_BYTES = 512 * 2**20
 """The limit for formats that are parsed in one piece. CSV, JSON Lines and Parquet have none."""
+
+_INVISIBLE = re.compile("\x1b\\[[0-9;]*m|[\0\ufeff\u200b\u200e\u200f]")
+
+
+def visible(text: str) -> str:
+    """Without colour codes, padding NULs and stray byte-order marks, and with ordinary spaces."""
+    return _INVISIBLE.sub("", text).replace("\xa0", " ").replace("\u202f", " ")
 
 
 class NotATranscript(InputError):
@@ -47,8 +55,7 @@ class Source:
     def text(self) -> str:
         self.check_size()
         with self.open() as file:
-            # Files joined with `cat` have byte-order marks in the middle.
-            return file.read().replace("\ufeff", "")
+            return visible(file.read())
 
     @cached_property
     def head(self) -> str:

@@ -9,7 +9,7 @@ from ..errors import InputError, TurndaError
 from .columns import Columns, find_columns, seconds_per_unit
 from .names import carry_names, clean_name
 from .rows import Row, Table
-from .source import NotATranscript, Source
+from .source import NotATranscript, Source, visible
 from .times import parse_time
 
 _MAX_WAITING = 1000
@@ -135,6 +135,8 @@ def _row_reader(
     def to_utterance(line: int, row: Row) -> Utterance | None:
         cell = row.get(text_at)
         text = cell.strip() if type(cell) is str else _as_text(cell)
+        if not text.isprintable():
+            text = visible(text).strip()
         utterance = Utterance(text, columns=row, line=line)
         for header in acts_at:
             if (act := _as_text(row.get(header))) and act != (other := utterance.act):

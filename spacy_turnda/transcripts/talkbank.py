@@ -10,7 +10,8 @@ from .source import Source
 def read_talkbank(source: Source) -> list[Utterance]:
     from rustling.chat import CHAT
 
-    text = source.text()
+    # The letters that "c(o)m(e) on" marks as unspoken belong to the word.
+    text = re.sub(r"\(([a-z']+)\)", r"\1", source.text())
     try:
         chat = CHAT.from_strs([text], strict=False, parallel=False, mor_tier=None, gra_tier=None)
     except ValueError as error:
@@ -23,15 +24,18 @@ def read_talkbank(source: Source) -> list[Utterance]:
     utterances = []
     for line, said in zip(lines, spoken, strict=True):
         start, end = (ms / 1000 for ms in said.time_marks) if said.time_marks else (None, None)
-        speaker = said.participant
+        speaker = said.participant or ""
         words = _as_written(said.audible or "")
+        if not re.search(r"\w", words):
+            event = re.search(r"\[=! ([^]]+)", (said.tiers or {}).get(speaker, ""))
+            words = f"[{event[1]}]" if event else "[no speech]"
         utterances.append(Utterance(words, speaker, start, end, role=roles.get(speaker), line=line))
     return utterances
 
 
 def _as_written(audible: str) -> str:
     """Ordinary spelling for CHAT's spaced punctuation, compounds and terminators."""
-    text = re.sub(r"\+\.\.\.", "...", audible)
+    text = re.sub(r"&=(\S+)", r"[\1]", audible.replace("+...", "..."))
     text = re.sub(r"(?<!\S)\+[^\w\s]*([.?!])$", r"\1", text)
     text = " ".join(re.sub(r"[+_]", " ", text).split())
     return re.sub(r" (?=[.?!,])", "", text)

@@ -3,11 +3,13 @@
 import math
 import re
 from datetime import UTC, datetime, time, timedelta
+from unicodedata import normalize
 
 CLOCK = r"\d{1,3}(?::\d{1,2}){1,2}(?:[.,]\d+)?(?:\s?[AaPp]\.?[Mm]\b\.?)?"
 """A pattern for `1:02`, `01:02:03,500` or `2:15 PM`."""
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d+(?:\.\d+)?)\s*(?:([ap])\.?m\.?)?")
+_NUMBER = re.compile(r"(\d+(?:[. ]\d{3})*?)(?:\.(\d+))?")
 _UNITS = re.compile(r"(?:(\d+) ?h)? ?(?:(\d+) ?m(?:in)?)? ?(?:(\d+(?:\.\d+)?) ?s(?:ec)?)?")
 _SHEET_EPOCH = datetime(1899, 12, 31)
 
@@ -30,14 +32,14 @@ def parse_time(value: object) -> float | None:
 
 
 def _parse_text(text: str) -> float | None:
-    text = text.strip().strip("[]()").replace(",", ".")
+    text = normalize("NFKC", text).strip().strip("[]()").replace(",", ".")
     if clock := _CLOCK.fullmatch(text.lower()):
         hours, minutes, seconds, half = clock.groups()
         if half:
             hours, minutes, seconds = (hours, minutes, seconds) if hours else (minutes, seconds, 0)
             hours = int(hours) % 12 + (12 if half == "p" else 0)
-    elif text.replace(".", "", 1).isdecimal():
-        return float(text)
+    elif number := _NUMBER.fullmatch(text):
+        return float(f"{re.sub('[. ]', '', number[1])}.{number[2] or 0}")
     elif text and (units := _UNITS.fullmatch(text)):
         hours, minutes, seconds = units.groups()
     else:

@@ -8,6 +8,7 @@ from .sentences import MAX_WORDS, ends_sentence, split_sentences
 
 _SECONDS_PER_WORD = 0.4
 _SENTENCE_MARK = re.compile(r"[.?!。？！](?!\w)")
+_SOUND = re.compile(r"\[[^]]*\]|\([^)]*\)|♪.*")
 _HANGING = re.compile(
     r"(?:[,;:…–—-]|\.\.\.|\b(?:the|an?|and|or|but|of|to|for|with|from|than|because|if|my|your|our"
     r"|their|[Ii]|we|they|[Ii]'m|gonna|very))$"
@@ -51,7 +52,9 @@ def _continues(
     before: Utterance, after: Utterance, pause: float | None, interrupted: bool, punctuated: bool
 ) -> bool:
     words = before.text.count(" ") + after.text.count(" ") + 2
-    if words > (MAX_WORDS if punctuated else MAX_WORDS // 2) or before.text.endswith(("]", "♪")):
+    if words > (MAX_WORDS if punctuated else MAX_WORDS // 2):
+        return False
+    if _SOUND.fullmatch(before.text) or _SOUND.fullmatch(after.text):
         return False
     if ends_sentence(before.text, after.text) or (interrupted and after.speaker is None):
         return False

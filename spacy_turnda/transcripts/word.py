@@ -5,7 +5,7 @@ from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
 from ..errors import InputError
-from .source import Source
+from .source import Source, visible
 
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _MARKS = {"br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
@@ -30,7 +30,7 @@ def _cells(row: Element) -> list[str]:
 def _text(element: Element) -> str:
     tag = element.tag.rpartition("}")[2]
     if tag == "t":
-        return element.text or ""
+        return visible(element.text or "")
     if tag == "tr":
         return "\t".join(_cells(element)) + "\n"
     inner = "" if tag in _NOT_TEXT else "".join(map(_text, element))

@@ -1,0 +1,97 @@
+import json
+
+import pytest
+
+from spacy_turnda.errors import InputError
+from spacy_turnda.transcripts import read_conversations
+
+WORDS = [("Hi.", 0, 0.0, 0.5), ("Ready?", 0, 1.0, 1.5), ("Yes.", 1, 2.0, 2.5)]
+TURNS = [("Hi. Ready?", 0, 0.0, 1.5, WORDS[:2]), ("Yes.", 1, 2.0, 2.5, WORDS[2:])]
+
+
+def words(key, unit=1, items=WORDS):
+    return [{key: w, "speaker": s, "start": a * unit, "end": b * unit} for w, s, a, b in items]
+
+
+def turns(key, word_key, unit=1):
+    return [words(key, unit, [t[:4]])[0] | {"words": words(word_key, unit, t[4])} for t in TURNS]
+
+
+def aws_transcribe():
+    items, segments = [], []
+    for word, speaker, start, end in WORDS:
+        times = {"start_time": str(start), "end_time": str(end)}
+        items.append(times | {"type": "pronunciation", "alternatives": [{"content": word[:-1]}]})
+        items.append({"type": "punctuation", "alternatives": [{"content": word[-1]}]})
+        segments.append({"speaker_label": str(speaker), "items": [times]})
+    return {"results": {"items": items, "speaker_labels": {"segments": segments}}}
+
+
+def call_analytics():
+    def timed(text, _, start, end, *rest):
+        return {"Content": text, "BeginOffsetMillis": start * 1000, "EndOffsetMillis": end * 1000}
+
+    def items(turn):
+        return [timed(*word) | {"Type": "pronunciation"} for word in turn[4]]
+
+    return {"Transcript": [timed(*t) | {"ParticipantRole": t[1], "Items": items(t)} for t in TURNS]}
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"segments": turns("text", "word")},
+        {"results": {"utterances": turns("transcript", "punctuated_word")}},
+        {"results": {"channels": [{"alternatives": [{"words": words("punctuated_word")}]}]}},
+        {"audio_url": "", "status": "completed", "utterances": turns("text", "text", 1000)},
+        {"audio_duration": 3, "utterances": None, "words": words("text", 1000)},
+        aws_transcribe(),
+        call_analytics(),
+    ],
+)
+def test_recognisers(read, talk, document):
+    utterances = read("a.json", json.dumps(document))
+    assert [(u.text, int(u.speaker), u.start, u.end) for u in utterances] == WORDS
+    assert talk("a.json", json.dumps(document), split=False) == ["0|Hi. Ready?", "1|Yes."]
+
+
+def test_channels_are_merged_by_time_and_bare_speech_is_cut_at_pauses(talk):
+    first = [("hi", None, 0, 1), ("there", None, 1, 2), ("bye", None, 5, 6)]
+    second = [("yo", None, 3, 4)]
+    channels = [{"alternatives": [{"words": words("word", 1, said)}]} for said in (first, second)]
+    found = talk("a.json", json.dumps({"results": {"channels": channels}}))
+    assert found == ["channel 0|hi there", "channel 1|yo", "channel 0|bye"]
+
+
+def test_missing_speakers_are_noted(talk):
+    notes = []
+    document = {"segments": [{"text": " Hi.", "start": 0, "end": 1}]}
+    assert talk("a.json", json.dumps(document), on_note=notes.append) == ["None|Hi."]
+    assert "speakers are missing" in notes[0]
+
+
+def test_a_damaged_recogniser_file_is_an_error(read):
+    with pytest.raises(InputError, match="alternatives"):
+        read("a.json", '{"results": {"items": [{"type": "pronunciation"}]}}')
+
+
+def test_only_what_was_said_in_a_chat_is_talk(talk):
+    parts = [{"type": "reasoning", "value": "Hm."}, {"type": "text", "value": "Sun. Want more?"}]
+    messages = [
+        {"role": "system", "content": "Be kind."},
+        {"role": "user", "content": "weather\nplease \ud83d"},
+        {"role": "assistant", "content": None, "tool_calls": [{"id": "1"}]},
+        {"role": "tool", "content": "sun"},
+        {"role": "assistant", "content": parts},
+        {"role": "assistant", "content": "<think>Hm.</think>```\nx\ny\n```"},
+    ]
+    expected = ["user|weather", "user|please ?", "assistant|Sun.", "assistant|Want more?"]
+    for document in (messages, {"messages": messages}, [messages]):
+        assert talk("a.json", json.dumps(document)) == [*expected, "assistant|``` x y ```"]
+
+
+def test_chat_ids_are_unique(write):
+    chat = {"conversations": [{"from": "human", "value": "Hi"}]}
+    lines = [chat | {"id": "x"}, chat | {"id": "x"}, chat, {"conversations": []}]
+    path = write("log.jsonl", "\n".join(map(json.dumps, lines)))
+    assert [conversation.id for conversation in read_conversations(path)] == ["x", "x-2", "log-3"]
