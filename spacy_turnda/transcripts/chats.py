@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from ..conversation import Conversation, Utterance
+from .columns import is_act_header
 from .records import Records, find_turns
 from .source import visible
 
@@ -27,7 +28,7 @@ def _is_message(turn: Any) -> bool:
 def is_chat_log(records: Records) -> bool:
     top = [record for _, record in islice(records, 20)]
     if turns := next(filter(None, map(find_turns, top)), None):
-        return _is_message(turns[0]) and "act" not in turns[0]
+        return _is_message(turns[0]) and not any(map(is_act_header, turns[0]))
     # Messages with columns of their own are a table.
     return bool(top) and all(_is_message(turn) and turn.keys() <= _MESSAGE_KEYS for turn in top)
 

@@ -1,7 +1,7 @@
 """Which column of a table holds the text, the speaker and so on."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -69,6 +69,10 @@ def is_text_header(header: str) -> bool:
     return _key(header) in _TEXT
 
 
+def is_act_header(header: str) -> bool:
+    return _key(header) in _ACT
+
+
 def header_test(*given: str | None) -> Callable[[str], bool]:
     """A test for whether a cell is a usual header or one of those given."""
     keys = _USUAL | {_key(header) for header in given if header}
@@ -106,8 +110,7 @@ def find_columns(
         return [str(cell).strip() for cell in cells if cell not in (None, "")]
 
     def take(keys: Sequence[str], fits: Callable[[str], object] = bool) -> str | None:
-        fitting: Iterator[str] = (key for key in keys if key in free and fits(free[key]))
-        return free.pop(next(fitting, ""), None) if keys else None
+        return next((free.pop(key) for key in keys if key in free and fits(free[key])), None)
 
     def is_talk(header: str) -> bool:
         return not all(map(_ID.fullmatch, values(header)))
@@ -118,7 +121,6 @@ def find_columns(
     def is_varied_talk(header: str) -> bool:
         return is_talk(header) and (_key(header) not in _CONVERSATION or not repeats(header))
 
-    free.pop("", None)
     longer = [key for key in free if re.search("text$|utterance|sentence|transcript", key)]
     text = (
         text

@@ -1,6 +1,7 @@
 """Plain text: `Name: text`, Otter, Teams, Zoom captions and chat, or lines with no speaker."""
 
 import re
+from collections import Counter
 
 from ..conversation import Utterance
 from .names import AFTER_NAME, LABELS, NAME, choose_names, clean_name, is_name
@@ -106,7 +107,11 @@ def _find_headings(lines: list[str]) -> dict[int, re.Match[str]]:
         if is_name(match["name"]) and not re.search(r"[.,]$|\d{4}|^\d", match["name"])
         if index in sure or index - 1 not in matches
     }
-    return sure if len(sure) * 2 >= len(likely) else likely | sure
+    found = sure if len(sure) * 2 >= len(likely) else likely | sure
+    layouts = Counter(match.re for match in found.values())
+    return {
+        i: match for i, match in found.items() if match.re is max(layouts, key=layouts.__getitem__)
+    }
 
 
 def _is_title(line: str) -> bool:

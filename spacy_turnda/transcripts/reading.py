@@ -127,7 +127,9 @@ class _Reader:
                 else:
                     yield self._text(source, text)
             case "json":
-                yield from self._json(source)
+                yield from self._records(source)
+            case "parquet":
+                yield from self._records(source, read_tables(source)[0])
             case "talkbank":
                 from .talkbank import read_talkbank
 
@@ -176,12 +178,12 @@ class _Reader:
         for conversation in table_conversations(source, tables, **self.columns):
             yield self._cut(conversation, split_turns) if self.split else conversation
 
-    def _json(self, source: Source) -> Iterator[Conversation]:
+    def _records(self, source: Source, table: Table | None = None) -> Iterator[Conversation]:
         from .chats import is_chat_log, read_chats
         from .recognisers import is_recognised, read_recognised
-        from .records import Records
+        from .records import Records, find_turns
 
-        records = Records(source)
+        records = Records(source, table)
         if is_recognised(records.first):
             for conversation in read_recognised(records, by_word=self.split is not False):
                 yield self._cut(conversation, rejoin_and_split)
@@ -189,4 +191,5 @@ class _Reader:
             for conversation in read_chats(records):
                 yield self._cut(conversation, split_turns)
         else:
-            yield from self._tables(source, [Table(records.rows)])
+            flat = None if find_turns(records.first) else table
+            yield from self._tables(source, [flat or Table(records.rows)])

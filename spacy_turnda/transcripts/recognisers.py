@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..conversation import Conversation, Utterance
 from ..errors import InputError
+from .columns import is_act_header
 from .sentences import ends_sentence
 from .source import visible
 from .times import parse_time
@@ -54,7 +55,9 @@ def _reader_for(document: Any) -> Callable[[Any], Iterable[Segment]] | None:
             return _assemblyai
         case {"utterances": [{"words": list(), "confidence": _, "start": int()}, *_]}:
             return _assemblyai
-        case {"segments": [{"text": _, "start": _} as first, *_]} if "act" not in first:
+        case {"segments": [{"text": _, "start": _} as first, *_]} if not any(
+            map(is_act_header, first)
+        ):
             return _whisper
         case {"chunks": [{"timestamp": _}, *_]} | {"transcription": [{"offsets": _}, *_]}:
             return _whisper_ports

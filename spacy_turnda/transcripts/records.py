@@ -1,7 +1,7 @@
 """JSON and JSON Lines as a series of records."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from itertools import islice, zip_longest
 from typing import Any
@@ -23,10 +23,13 @@ _IDS = ("conversation_id", "dialogue_id", "dialog_id", "id")
 class Records:
     """Iterating gives `(line, record)`: each line of JSON Lines, or each item of an array."""
 
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, source: Source, parsed: Iterable[tuple[int, Any]] | None = None) -> None:
+        """`parsed` stands in for the JSON, as Parquet can hold the same nested records."""
+        self.source, self._parsed = source, parsed
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
+        if self._parsed is not None:
+            return iter(self._parsed)
         return self._lines() if self._is_lines else enumerate(self._items, 1)
 
     @cached_property
@@ -116,7 +119,16 @@ def _is_objects(value: Any) -> bool:
 def find_turns(record: Any) -> list[Any] | None:
     """The turns of a record that is a whole conversation."""
     values = [record.get(key) for key in _TURNS] if isinstance(record, dict) else [record]
-    return next(filter(_is_objects, values), [] if [] in values else None)
+    for turns in values:
+        if _is_objects(turns):
+            return turns
+        if turns and isinstance(turns, list) and isinstance(turns[0], str) and turns is not record:
+            # Bare texts, with their speakers and acts in other lists of the same length.
+            lists = {
+                k: v for k, v in record.items() if isinstance(v, list) and len(v) == len(turns)
+            }
+            return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+    return [] if [] in values else None
 
 
 def _as_items(document: Any) -> list[Any]:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from .columns import is_text_header
 from .formats import detect_format, failing_as_input_error
 from .source import Source
 
@@ -120,8 +121,6 @@ def _name_cells(
 
 
 def _read_delimited(source: Source, known: KnownHeader) -> Table:
-    from .columns import is_text_header
-
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
     lines = source.head.split("\n")[:_SAMPLE_ROWS]
     tops = {mark: list(csv.reader(lines, delimiter=mark)) for mark in ",\t;|"}

@@ -32,7 +32,8 @@ def split_sentences(text: str) -> list[str]:
     pieces: list[str] = []
     for line in text.split("\n"):
         for sentence in _sentences(line.strip()):
-            if pieces and not (_WORD.search(sentence) and _WORD.search(pieces[-1])):
+            has_room = pieces and len(pieces[-1]) < 1000
+            if has_room and not (_WORD.search(sentence) and _WORD.search(pieces[-1])):
                 pieces[-1] += f" {sentence}"  # A stray mark or an emoji is no utterance.
             else:
                 pieces += _clauses(sentence) if len(sentence) > MAX_WORDS else (sentence,)

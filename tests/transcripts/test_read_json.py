@@ -95,3 +95,24 @@ def test_chat_ids_are_unique(write):
     lines = [chat | {"id": "x"}, chat | {"id": "x"}, chat, {"conversations": []}]
     path = write("log.jsonl", "\n".join(map(json.dumps, lines)))
     assert [conversation.id for conversation in read_conversations(path)] == ["x", "x-2", "log-3"]
+
+
+def test_chats_in_parquet(tmp_path):
+    import pyarrow.parquet
+
+    chats = [[{"role": "user", "content": "Hi. Ready?"}], [{"role": "user", "content": "Bye"}]]
+    pyarrow.parquet.write_table(pyarrow.table({"messages": chats}), path := tmp_path / "a.parquet")
+    found = [[said.text for said in chat.utterances] for chat in read_conversations(path)]
+    assert found == [["Hi.", "Ready?"], ["Bye"]]
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        {"dialog": ["Hi. Ready?"], "act": ["ask"]},
+        {"messages": [{"role": "user", "content": "Hi. Ready?", "dialogue_act": "ask"}]},
+        {"segments": [{"start": 0, "text": "Hi. Ready?", "label": "ask"}]},
+    ],
+)
+def test_coded_turns_stay_whole(read, record):
+    assert [(u.text, u.act) for u in read("a.json", json.dumps(record))] == [("Hi. Ready?", "ask")]

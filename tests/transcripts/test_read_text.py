@@ -99,12 +99,14 @@ def test_unpunctuated_cues_stay_apart_unless_plainly_cut(talk):
         ("00:01:02\tAna Li:\tIs it at 7:52?\r\n00:01:05\tBo:\tYes, it is.\r\n", 62),
         ("00:01:02\t From  Ana Li : Is it at 7:52?\n00:01:05\t From  Bo : Yes, it is.", 62),
         (
-            "0:01:02 From Ana Li to Everyone:\n\tIs it at 7:52?\n0:01:05 From Bo To Ana:\n\tYes, it is.",
+            "0:01:02 From Ana Li to Everyone:\n\tIs it at 7:52?\n"
+            "0:01:05 From Bo To Ana:\n\tYes, it is.",
             62,
         ),
         ("[3/5/24, 0:01:02] Ana Li: Is it at 7:52?\n[3/5/24, 0:01:05] Bo: Yes, it is.", 62),
         (
-            "[01:02.000 --> 01:04.000] Ana Li: Is it at 7:52?\n[01:05.000 --> 01:06.000] Bo: Yes, it is.",
+            "[01:02.000 --> 01:04.000] Ana Li: Is it at 7:52?\n"
+            "[01:05.000 --> 01:06.000] Bo: Yes, it is.",
             62,
         ),
     ],
