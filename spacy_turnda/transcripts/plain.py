@@ -14,7 +14,7 @@ _WHO = rf"(?:\*\*)?(?P<name>{NAME})(?:\*\*)?"
 _SAID = rf"\s?{AFTER_NAME}(?P<text>.*)"
 _CHAT = [
     re.compile(rf"{_STAMP}\s+From\s+{_WHO}(?:\s+[Tt]o\s+[^:]+?)?{_SAID}"),
-    re.compile(rf"{_STAMP}\t{_WHO}:(?:\t|$)(?P<text>.*)"),
+    re.compile(rf"{_STAMP} *\t *{_WHO}: *(?:\t|$)(?P<text>.*)"),
 ]
 _INLINE = [
     *_CHAT,

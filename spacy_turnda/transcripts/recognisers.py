@@ -67,7 +67,7 @@ def _reader_for(document: Any) -> Callable[[Any], Iterable[Segment]] | None:
 def _said(text: Any, speaker: Any, start: Any, end: Any, per_second: int = 1) -> Utterance:
     times = map(parse_time, (start, end))
     start, end = (None if time is None else round(time / per_second, 3) for time in times)
-    name = None if speaker in (None, "") else str(speaker)
+    name = None if speaker in (None, "") else str(speaker).removesuffix(".0")
     return Utterance(" ".join(visible(text or "").split()), name, start, end)
 
 

@@ -96,7 +96,7 @@ def test_unpunctuated_cues_stay_apart_unless_plainly_cut(talk):
         ),
         ("00:01:02 Ana Li\nIs it at 7:52?\n00:01:05 Bo\nYes, it is.", 62),
         ("[Ana Li] 0:01:02\nIs it at 7:52?\n[Bo] 0:01:05\nYes,\n[Bo] 0:01:06\nit is.", 62),
-        ("00:01:02\tAna Li:\tIs it at 7:52?\r\n00:01:05\tBo:\tYes, it is.\r\n", 62),
+        ("00:01:02\tAna Li:\tIs it at 7:52?\r\n00:01:05 \t Bo: \tYes, it is.\r\n", 62),
         ("00:01:02\t From  Ana Li : Is it at 7:52?\n00:01:05\t From  Bo : Yes, it is.", 62),
         (
             "0:01:02 From Ana Li to Everyone:\n\tIs it at 7:52?\n"
