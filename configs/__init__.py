@@ -1,0 +1,1 @@
+"""Training configs. They are installed as `spacy_turnda.configs`."""

@@ -1,0 +1,75 @@
+title: "spacy-turnda"
+description: "Train a dialogue act classifier on a public corpus. See docs/training.md."
+
+vars:
+  corpus: "swda"     # swda, mrda, dyda or ami
+  config: "default"  # default, paper, small or large
+  overrides: ""      # as for `spacy train`, such as "--system.seed 1"
+  teacher: "training/${vars.corpus}-${vars.config}/model-best"
+  version: "0.1.0"
+
+directories: ["assets", "corpus", "training", "metrics", "packages"]
+
+# `convert` fetches the one it needs and checks its contents. To work offline, put it here.
+assets:
+  - dest: "assets/he2021-data.zip"
+    url: "https://github.com/zihaohe123/speak-turn-emb-dialog-act-clf/raw/85e5a0f66db272ee109858416b595045c77884ed/data.zip"
+  - dest: "assets/icsi-mrda.zip"
+    url: "https://github.com/NathanDuran/MRDA-Corpus/archive/58006b32d4e36ca518e365899924cd56035466a2.zip"
+  - dest: "assets/ami_public_manual.zip"
+    url: "https://groups.inf.ed.ac.uk/ami/AMICorpusAnnotations/ami_public_manual_1.6.2.zip"
+
+workflows:
+  train: [check-vars, convert, fit, evaluate]
+  distil: [check-vars, convert, fit-student]
+
+commands:
+  - name: check-vars
+    help: "Refuse a misspelt var"
+    script:
+      - "python -m spacy_turnda.workflow check-vars"
+
+  - name: convert
+    help: "Fetch the corpus and convert it to DocBin"
+    script:
+      - "python -m spacy_turnda.workflow convert ${vars.corpus}"
+    outputs:
+      - "corpus/${vars.corpus}"
+
+  - name: fit
+    help: "Train, on a GPU if there is one"
+    script:
+      - "python -m spacy_turnda.workflow fit ${vars.corpus} ${vars.config} --overrides '${vars.overrides}'"
+    deps:
+      - "corpus/${vars.corpus}"
+
+  - name: evaluate
+    help: "Score the best dev checkpoint on whole test conversations, in every text style"
+    script:
+      - "python -m spacy_turnda.workflow evaluate ${vars.corpus} ${vars.corpus}-${vars.config} --model training/${vars.corpus}-${vars.config}/model-best"
+    deps:
+      - "training/${vars.corpus}-${vars.config}/model-best"
+
+  - name: package
+    help: "Build an installable wheel of the trained pipeline"
+    script:
+      - "python -m spacy package training/${vars.corpus}-${vars.config}/model-best packages --name ${vars.corpus}_${vars.config} --version ${vars.version} --build wheel --force"
+    deps:
+      - "training/${vars.corpus}-${vars.config}/model-best"
+
+  - name: fit-student
+    help: "Teach a small, fast model what the teacher knows, and score it"
+    script:
+      - "python -m spacy_turnda.workflow fit ${vars.corpus} student --teacher '${vars.teacher}' --overrides '${vars.overrides}'"
+      - "python -m spacy_turnda.workflow evaluate ${vars.corpus} ${vars.corpus}-student --model training/${vars.corpus}-student/model-best"
+    deps:
+      - "${vars.teacher}"
+
+  - name: bundle
+    help: "Rebuild the model that ships inside the package. Takes hours without a GPU."
+    script:
+      - "python -m spacy_turnda.workflow convert bundled"
+      - "python -m spacy_turnda.workflow fit bundled large"
+      - "python -m spacy_turnda.workflow fit bundled student --teacher training/bundled-large/model-best"
+      - "python -m spacy_turnda.workflow bundle training/bundled-student/model-best"
+      - "python -m spacy_turnda.workflow evaluate bundled bundled"

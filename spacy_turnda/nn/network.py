@@ -1,0 +1,138 @@
+"""The model of He, Tavabi, Lerman and Soleymani (2021), "Speaker Turn Modeling for Dialogue
+Act Classification": [CLS] vectors plus speaker-turn embeddings, a Bi-GRU, a linear layer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import dropout
+
+from ..conversation import Utterance
+from .encoder import Memo, Transformer, UtteranceEncoder
+from .features import Features
+from .gru import BiGRU, TimeOrder
+from .hardware import has_fast_bfloat16
+from .packing import to_device
+from .settings import Inventory, Settings
+from .turns import Turn, take_turns
+
+
+class Carry(NamedTuple):
+    """All that later utterances need to know about earlier ones."""
+
+    states: Tensor
+    """(GRU layers, GRU width): the forward states."""
+    turn: Turn
+
+
+@dataclass(slots=True)
+class Passage:
+    """Consecutive utterances of one conversation; never none."""
+
+    utterances: Sequence[Utterance]
+    topic: str | None = None
+    before: Carry | None = None
+    carry_after: int = 0
+    """After how many utterances to take the carry for a later passage. 0 takes none."""
+
+
+class Reading(NamedTuple):
+    logits: Tensor
+    """(utterances, acts), the passages end to end."""
+    carry: Carry | None
+    """From the last passage."""
+
+
+class Network(nn.Module):
+    """One forward pass serves training, batches and live conversations."""
+
+    def __init__(
+        self, transformer: Transformer, tokenizer: str, settings: Settings, inventory: Inventory
+    ) -> None:
+        super().__init__()
+        self.settings = settings
+        self.inventory = inventory
+        self.encoder = UtteranceEncoder(transformer, tokenizer, settings)
+        self.features = Features(transformer.width, settings, inventory)
+        self.gru_width = width = settings.gru_width or transformer.width // 2
+        inputs = [self.features.width] + [2 * width] * (settings.gru_layers - 1)
+        self.grus = nn.ModuleList(BiGRU(size, width) for size in inputs)
+        self.shortcut: nn.Module | None = None
+        if settings.residual:
+            same = inputs[0] == 2 * width
+            self.shortcut = nn.Identity() if same else nn.Linear(inputs[0], 2 * width, bias=False)
+        self.output = nn.Linear(2 * width, len(inventory.acts))
+        # An unknown role, and one that nobody coded, may have any act.
+        self._barred_acts = [
+            [bool(allowed) and act not in allowed for act in inventory.acts]
+            for allowed in [[], *inventory.role_acts.values()]
+        ]
+
+    @property
+    def is_incremental(self) -> bool:
+        """Whether a carry stays right whatever is said later."""
+        return len(self.grus) == 1 and not self.encoder.window
+
+    def forward(
+        self,
+        passages: Sequence[Passage],
+        *,
+        drop: float | None = None,
+        memo: Memo | None = None,
+        exact: bool = False,
+    ) -> Reading:
+        """Giving `drop`, the dropout rate around the GRU, makes this a training pass."""
+        train, device = drop is not None, self.encoder.device
+        turns = [self._take_turns(passage, train) for passage in passages]
+        utterances = [utterance for passage in passages for utterance in passage.utterances]
+        groups = self.encoder.group(
+            [[utterance.text for utterance in passage.utterances] for passage in passages],
+            [[turn.label for turn in passage] for passage in turns],
+        )
+        # bfloat16 rounds differently in different batches, so a CPU does not label with it.
+        halved = (train or (device.type == "cuda" and not exact)) and has_fast_bfloat16(device)
+        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
+            vectors = self.encoder(groups, memo or Memo(), train=train, exact=exact)
+        inputs = self.features(
+            vectors,
+            utterances,
+            [turn for passage in turns for turn in passage],
+            [passage.topic for passage in passages for _ in passage.utterances],
+        )
+        with torch.autocast(device.type, torch.bfloat16, enabled=halved and device.type == "cpu"):
+            context, layers = self._read_context(inputs, passages, drop or 0.0)
+        logits = self.output(dropout(context, drop or 0.0))
+        if self.inventory.role_acts and not train:
+            roles = to_device(self.features.number_roles(utterances), device)
+            logits = logits.masked_fill(to_device(self._barred_acts, device, bool)[roles], -1e4)
+        carry, last = None, passages[-1]
+        if last.carry_after:
+            row = last.carry_after - 1 - len(last.utterances)
+            states = torch.stack([layer[row, : self.gru_width] for layer in layers])
+            carry = Carry(states, turns[-1][row])
+        return Reading(logits, carry)
+
+    def _take_turns(self, passage: Passage, train: bool) -> list[Turn]:
+        speakers = [utterance.speaker for utterance in passage.utterances]
+        turns = take_turns(speakers, passage.before.turn if passage.before else None)
+        # Which side is 0 means nothing, unless it is all that marks who opened.
+        if train and self.settings.speaker_changes and torch.rand(()) < 0.5:
+            return [Turn(speaker, 1 - label, change) for speaker, label, change in turns]
+        return turns
+
+    def _read_context(
+        self, inputs: Tensor, passages: Sequence[Passage], drop: float
+    ) -> tuple[Tensor, list[Tensor]]:
+        """Each utterance in context, and each GRU layer's output."""
+        order = TimeOrder([len(passage.utterances) for passage in passages], inputs.device)
+        carried = inputs.new_zeros(len(self.grus), len(passages), self.gru_width)
+        for index, passage in enumerate(passages):
+            if passage.before:
+                carried[:, index] = passage.before.states
+        layers = [inputs]
+        for gru, states in zip(self.grus, carried, strict=True):
+            layers.append(gru.read(dropout(layers[-1], drop), order, states))
+        context = layers[-1] if self.shortcut is None else layers[-1] + self.shortcut(inputs)
+        return context, layers[1:]

@@ -1,0 +1,109 @@
+"""Groups of tokens laid end to end, with no padding, and attention within each group."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import chain, groupby
+
+import numpy
+import torch
+from numpy.typing import ArrayLike
+from torch import Tensor
+from torch.nn.functional import scaled_dot_product_attention
+
+from .tokens import Group
+
+
+def to_device(values: ArrayLike, device: torch.device, dtype: type = numpy.int64) -> Tensor:
+    """Send values without waiting for the work that a GPU has queued."""
+    return torch.from_numpy(numpy.asarray(values, dtype)).to(device, non_blocking=True)
+
+
+def batch_by_length(groups: Iterable[Group], tokens: int) -> Iterator[list[Group]]:
+    """Sort groups by length, and cut them into batches of about so many tokens."""
+    batch: list[Group] = []
+    used = 0
+    for group in sorted(groups, key=lambda group: len(group.ids)):
+        if batch and used + len(group.ids) > tokens:
+            yield batch
+            batch, used = [], 0
+        batch.append(group)
+        used += len(group.ids)
+    if batch:
+        yield batch
+
+
+class Packing:
+    """One batch of groups as flat tensors with a row for each token."""
+
+    def __init__(self, groups: Sequence[Group], device: torch.device) -> None:
+        self.groups = groups
+        self.device = device
+        self.lengths = [len(group.ids) for group in groups]
+        self.offsets = numpy.cumsum([0, *self.lengths])
+        self.shared = bool(groups[0].turns)
+        """Whether the groups are windows."""
+        self.runs = [(len(list(run)), length) for length, run in groupby(self.lengths)]
+        """Count and length of each stretch of equally long groups."""
+
+    @cached_property
+    def ids(self) -> Tensor:
+        ids = chain.from_iterable([group.ids for group in self.groups])
+        return to_device(numpy.fromiter(ids, numpy.int64), self.device)
+
+    @cached_property
+    def positions(self) -> Tensor:
+        """Each token's place in its group."""
+        starts = self.offsets[:-1].repeat(self.lengths)
+        return to_device(numpy.arange(len(starts)) - starts, self.device)
+
+    @cached_property
+    def cls_rows(self) -> Tensor:
+        return to_device(self._cls_rows(), self.device)
+
+    @cached_property
+    def turns(self) -> Tensor:
+        """In windows, each token's turn label."""
+        turns = numpy.concatenate([group.turns for group in self.groups])
+        lengths = numpy.diff(self._cls_rows(), append=self.offsets[-1])
+        return to_device(turns.repeat(lengths), self.device)
+
+    def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        """Attend within groups. All shapes are (rows, heads, head width).
+
+        `query` has a row for each token, or a single row for each group.
+        """
+        if query.is_cuda and query.dtype == torch.bfloat16 and query.shape[2] % 8 == 0:
+            return self._attend_at_once(query, key, value)
+        sizes = [count * length for count, length in self.runs]
+        query_sizes = sizes if len(query) == len(key) else [count for count, _ in self.runs]
+        parts = []
+        for (count, _), *run in zip(
+            self.runs, query.split(query_sizes), key.split(sizes), value.split(sizes), strict=True
+        ):
+            q, k, v = (rows.unflatten(0, (count, -1)).transpose(1, 2) for rows in run)
+            parts.append(scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(0, 1))
+        return parts[0] if len(parts) == 1 else torch.cat(parts)
+
+    def _attend_at_once(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        """A GPU would spend its time launching one kernel for each run."""
+        from torch.nn.attention.varlen import varlen_attn
+
+        bounds, longest = self._bounds, max(self.lengths)
+        if len(query) == len(key):
+            attended = varlen_attn(query, key, value, bounds, bounds, longest, longest)
+        else:
+            singles = torch.arange(len(bounds), dtype=bounds.dtype, device=self.device)
+            # A longest query of 1 would select a kernel for decoding, which has no gradient.
+            attended = varlen_attn(query, key, value, singles, bounds, 2, longest)
+        assert isinstance(attended, Tensor)
+        return attended
+
+    @cached_property
+    def _bounds(self) -> Tensor:
+        return to_device(self.offsets, self.device, numpy.int32)
+
+    def _cls_rows(self) -> numpy.ndarray:
+        if not self.shared:
+            return self.offsets[:-1]
+        placed = zip(self.offsets, self.groups, strict=False)
+        return numpy.concatenate([offset + group.starts for offset, group in placed])

@@ -1,0 +1,69 @@
+"""What defines a network besides its weights."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Self
+
+import numpy
+
+from ..conversation import Utterance
+
+TurnMode = Literal["sum", "concat", "none"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    """The architecture's switches. docs/training.md explains each."""
+
+    turns: TurnMode = "sum"
+    speaker_changes: bool = True
+    topics: bool = False
+    gru_layers: int = 1
+    gru_width: int | None = None
+    residual: bool = True
+    window: int = 0
+    max_tokens: int = 128
+    tuned_layers: int | None = None
+    frozen_dropout: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inventory:
+    """The names met in the training data."""
+
+    acts: list[str]
+    topics: list[str] = field(default_factory=list)
+    role_acts: dict[str, list[str]] = field(default_factory=dict)
+    """The acts coded for each role."""
+    signals: dict[str, list[float]] = field(default_factory=dict)
+    """Each signal's mean and standard deviation."""
+
+    @classmethod
+    def collect(
+        cls, utterances: Iterable[tuple[Utterance, str | None]], acts: Sequence[str] = ()
+    ) -> Self:
+        """From utterances paired with their topics. The given acts come first."""
+        topics, values = set(), defaultdict(list)
+        role_acts: dict[str | None, set[str]] = defaultdict(set)
+        for utterance, topic in utterances:
+            topics.add(topic)
+            role_acts[utterance.role].update(coded_acts(utterance))
+            for name, value in (utterance.signals or {}).items():
+                if value is not None and numpy.isfinite(value):
+                    values[name].append(value)
+        return cls(
+            acts=[*acts, *sorted(set().union(*role_acts.values()).difference(acts))],
+            topics=sorted(topic for topic in topics if topic is not None),
+            role_acts={role: sorted(role_acts[role]) for role in sorted(filter(None, role_acts))},
+            signals={
+                name: [float(numpy.mean(values[name])), float(numpy.std(values[name])) or 1.0]
+                for name in sorted(values)
+            },
+        )
+
+
+def coded_acts(utterance: Utterance) -> Sequence[str]:
+    """The acts that an utterance may be: none if it is uncoded."""
+    act = utterance.act or ()
+    return (act,) if isinstance(act, str) else act

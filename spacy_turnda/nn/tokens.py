@@ -1,0 +1,77 @@
+"""From texts to groups of token ids."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, chain
+from typing import NamedTuple
+
+from tokenizers import Tokenizer
+
+# No token is this long on average, so text beyond it would be cut anyway.
+MAX_CHARACTERS_PER_TOKEN = 20
+
+TokenIds = tuple[int, ...]
+
+
+class Group(NamedTuple):
+    """Tokens that attend to each other: one utterance, or a window of consecutive ones."""
+
+    ids: TokenIds
+    starts: tuple[int, ...] = (0,)
+    """Where each utterance's [CLS] token stands."""
+    turns: tuple[int, ...] = ()
+    """In a window, each utterance's turn label."""
+
+
+class UtteranceTokenizer:
+    """Tokenises each distinct text once. A long one keeps its beginning and its end."""
+
+    def __init__(self, definition: str, max_tokens: int) -> None:
+        self.definition = definition
+        self.max_tokens = max_tokens
+        self._tokenizer = Tokenizer.from_str(definition)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        # A "[SEP]" that someone typed is text.
+        self._tokenizer.encode_special_tokens = True
+
+    def __reduce__(self) -> tuple[type, tuple[str, int]]:
+        return type(self), (self.definition, self.max_tokens)
+
+    def __call__(self, texts: Iterable[str]) -> dict[str, TokenIds]:
+        distinct = list(dict.fromkeys(texts))
+        tidy = [self._tidy(text) for text in distinct]
+        encodings = self._tokenizer.encode_batch_fast(tidy)
+        return {
+            text: self._shorten(encoding.ids)
+            for text, encoding in zip(distinct, encodings, strict=True)
+        }
+
+    def _tidy(self, text: str) -> str:
+        text = " ".join(text.split())
+        limit = self.max_tokens * MAX_CHARACTERS_PER_TOKEN
+        return text if len(text) <= 2 * limit else f"{text[:limit]} {text[-limit:]}"
+
+    def _shorten(self, ids: list[int]) -> TokenIds:
+        if len(ids) > self.max_tokens:
+            # The end often tells the act: "..., isn't it?"
+            tail = self.max_tokens // 4
+            ids = ids[: self.max_tokens - tail] + ids[-tail:]
+        return tuple(ids)
+
+
+def share_windows(utterances: Sequence[TokenIds], turns: Sequence[int], size: int) -> list[Group]:
+    """Fill windows of at most `size` tokens with whole, consecutive utterances."""
+    firsts, used = [], size
+    for index, ids in enumerate(utterances):
+        if used + len(ids) > size:
+            firsts.append(index)
+            used = 0
+        used += len(ids)
+    return [
+        Group(
+            tuple(chain.from_iterable(utterances[first:end])),
+            tuple(accumulate(map(len, utterances[first : end - 1]), initial=0)),
+            tuple(turn ^ turns[first] for turn in turns[first:end]),
+        )
+        for first, end in zip(firsts, [*firsts[1:], len(utterances)], strict=True)
+    ]

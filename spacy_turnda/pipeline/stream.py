@@ -1,0 +1,85 @@
+"""Labelling conversations of any length in bounded memory.
+
+A long conversation is cut at fixed positions, so the result never depends on a batch size.
+The forward state crosses each cut, and the backward direction starts beyond it.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Generic, TypeVar
+
+import numpy
+import torch
+
+from ..conversation import Utterance
+from ..nn.encoder import Memo
+from ..nn.network import Carry, Network, Passage
+
+BLOCK = 2048
+LOOKAHEAD = 128
+
+Item = TypeVar("Item")
+
+
+@dataclass(slots=True)
+class Block(Generic[Item]):
+    """Items to label, and those after them that are only context so far."""
+
+    items: list[Item]
+    ahead: list[Item]
+
+
+def cut_blocks(conversation: Iterable[Item]) -> Iterator[Block[Item]]:
+    items = iter(conversation)
+    held = list(islice(items, BLOCK + LOOKAHEAD))
+    while len(held) == BLOCK + LOOKAHEAD:
+        yield Block(held[:BLOCK], held[BLOCK:])
+        held = held[BLOCK:] + list(islice(items, BLOCK))
+    if held:
+        yield Block(held, [])
+
+
+def fill_batches(conversations: Iterable[Iterable[Item]], size: int) -> Iterator[list[Block[Item]]]:
+    """A block whose conversation goes on ends its batch, as the next one needs its carry."""
+    batch: list[Block[Item]] = []
+    used = 0
+    for conversation in conversations:
+        for block in cut_blocks(conversation):
+            batch.append(block)
+            used += len(block.items)
+            if used >= size or block.ahead:
+                yield batch
+                batch, used = [], 0
+    if batch:
+        yield batch
+
+
+class Labeller:
+    """Scores one stream. It holds all the state, so that a network can serve many at once."""
+
+    def __init__(self, network: Network, exact: bool) -> None:
+        self.network = network
+        self.exact = exact
+        self.memo = Memo()
+        self.carry: Carry | None = None
+
+    def score(self, passages: list[Passage]) -> tuple[numpy.ndarray, Carry | None]:
+        """(utterances, acts) probabilities, and the last passage's carry."""
+        with torch.no_grad():
+            logits, carry = self.network(passages, memo=self.memo, exact=self.exact)
+            return logits.softmax(1).cpu().numpy(), carry
+
+    def score_batch(
+        self,
+        batch: list[Block[Item]],
+        read: Callable[[list[Item]], tuple[list[Utterance], str | None]],
+    ) -> numpy.ndarray:
+        """Probabilities for the next batch's items. `read` gives their utterances and topic."""
+        before, self.carry = self.carry, None
+        passages = [Passage(*read(block.items + block.ahead)) for block in batch]
+        passages[0].before = before
+        last = batch[-1]
+        passages[-1].carry_after = len(last.items) if last.ahead else 0
+        scores, self.carry = self.score(passages)
+        return scores[: len(scores) - len(last.ahead)]

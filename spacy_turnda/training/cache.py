@@ -1,0 +1,97 @@
+"""The frozen layers' output on disk, worked out once for all epochs and runs.
+
+One SQLite file holds one encoder's output at one layer, and is named by a hash of those
+weights, so it cannot be stale. Rows are keyed on token ids and written in transactions, so none
+is ever half there.
+"""
+
+import hashlib
+import sqlite3
+from array import array
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from tqdm import tqdm
+
+from ..errors import InputError
+from ..nn.encoder import BATCH_TOKENS, UtteranceEncoder
+from ..nn.hardware import has_fast_bfloat16
+from ..nn.packing import Packing, batch_by_length
+from ..nn.tokens import Group
+
+FORMAT_VERSION = 1
+
+
+class FrozenCache:
+    def __init__(self, folder: Path, encoder: UtteranceEncoder) -> None:
+        self.encoder = encoder
+        self.halved = has_fast_bfloat16(encoder.device)
+        folder.mkdir(parents=True, exist_ok=True)
+        self.path = folder / f"frozen-{self._fingerprint()}.sqlite"
+
+    def fill(self, texts: Iterable[str]) -> None:
+        """Work out the texts that are not there yet."""
+        groups = sorted({Group(ids) for ids in self.encoder.tokenizer(texts).values()})
+        try:
+            with closing(self._connect()) as database:
+                database.execute("PRAGMA page_size = 16384")
+                database.execute("CREATE TABLE IF NOT EXISTS outputs (ids BLOB UNIQUE, rows BLOB)")
+                known = {key for (key,) in database.execute("SELECT ids FROM outputs")}
+                missing = [group for group in groups if _key(group) not in known]
+                if missing:
+                    self._write(database, missing)
+        except sqlite3.DatabaseError as error:
+            cause = f"the cache cannot be used ({error}). Free some disk space, or delete it."
+            raise InputError(self.path, cause) from error
+
+    def read(self, groups: Sequence[Group]) -> Tensor | None:
+        rows = bytearray()
+        with closing(self._connect()) as database:
+            for group in groups:
+                query = database.execute("SELECT rows FROM outputs WHERE ids = ?", [_key(group)])
+                if (found := query.fetchone()) is None:
+                    return None
+                rows += found[0]
+        hidden = torch.frombuffer(rows, dtype=torch.float16)
+        return hidden.view(-1, self.encoder.transformer.width).float()
+
+    def _write(self, database: sqlite3.Connection, groups: list[Group]) -> None:
+        encoder = self.encoder
+        total = sum(len(group.ids) for group in groups)
+        with (
+            tqdm(total=total, desc="Caching frozen layers", unit=" tokens", mininterval=2) as bar,
+            torch.no_grad(),
+            torch.autocast("cpu", torch.bfloat16, enabled=self.halved),
+        ):
+            for number, batch in enumerate(batch_by_length(groups, BATCH_TOKENS["cpu"]), 1):
+                packing = Packing(batch, encoder.device)
+                hidden = encoder.transformer(packing, stop=encoder.frozen_layers).half()
+                rows = (part.numpy().tobytes() for part in hidden.split(packing.lengths))
+                database.executemany(
+                    "INSERT OR IGNORE INTO outputs VALUES (?, ?)",
+                    zip(map(_key, batch), rows, strict=True),
+                )
+                if number % 32 == 0:
+                    database.commit()
+                bar.update(len(hidden))
+        database.commit()
+
+    def _connect(self) -> sqlite3.Connection:
+        # Another run may be writing to the same cache.
+        return sqlite3.connect(self.path, timeout=600)
+
+    def _fingerprint(self) -> str:
+        transformer, frozen = self.encoder.transformer, self.encoder.frozen_layers
+        digest = hashlib.sha256(f"{FORMAT_VERSION} {transformer.shape} {frozen}".encode())
+        digest.update(bytes(self.halved))
+        for parameter in transformer.parameters():
+            if not parameter.requires_grad:
+                digest.update(parameter.contiguous().numpy().data)
+        return digest.hexdigest()[:24]
+
+
+def _key(group: Group) -> bytes:
+    return array("I", group.ids).tobytes()

@@ -1,0 +1,55 @@
+"""Fitting a training run to its data, once spaCy has initialized the pipeline."""
+
+import math
+from collections.abc import Iterator
+from itertools import count
+from pathlib import Path
+
+from spacy.language import Language
+from spacy.util import registry, resolve_dot_names
+
+from ..errors import TurndaError
+from ..pipeline.component import find_component
+from .cache import FrozenCache
+from .styles import STYLES
+
+
+def warm_up_and_decay(peak: float, total_steps: int, warm_up: float) -> Iterator[float]:
+    """Rise linearly over the share `warm_up` of all steps, then fall linearly to nothing."""
+    for step in count(1):
+        progress = min(step / (total_steps + 2), 1)
+        yield peak * min(progress / max(warm_up, 1e-9), (1 - progress) / (1 - warm_up))
+
+
+def plan_training(nlp: Language, cache: Path | None) -> None:
+    """Turn epochs into steps, make the last step an evaluation, and fill the cache."""
+    config = nlp.config.interpolate()
+    training = config["training"]
+    if training["accumulate_gradient"] != 1:
+        raise TurndaError(
+            "accumulate_gradient would slice conversations apart. Set it to 1, and raise "
+            "training.batcher.size instead."
+        )
+    if training["max_epochs"] < 0 or not (training["max_epochs"] or training["max_steps"]):
+        raise TurndaError("Set training.max_epochs or training.max_steps to 1 or more.")
+    corpora = resolve_dot_names(config, [training["train_corpus"], training["dev_corpus"]])
+    train, dev = (list(corpus(nlp)) for corpus in corpora)
+    batcher = registry.resolve({"batcher": training["batcher"]})["batcher"]
+
+    epoch_steps = max(sum(1 for _ in batcher(train)), 1)
+    steps = training["max_steps"] or training["max_epochs"] * epoch_steps
+    evaluations = math.ceil(steps / (training["eval_frequency"] or epoch_steps))
+    frequency = math.ceil(steps / evaluations)
+    # spaCy evaluates only at multiples of the frequency, and not again when it stops.
+    nlp.config["training"].update(
+        max_epochs=0, max_steps=frequency * evaluations, eval_frequency=frequency
+    )
+
+    encoder = find_component(nlp).shim.network.encoder
+    # A GPU works the frozen layers out faster than a disk can deliver them.
+    if cache and encoder.cacheable and encoder.device.type == "cpu":
+        styles = [STYLES[name] for name in set(getattr(batcher, "styles", ["corpus"]))]
+        texts = {example.predicted.text for example in train}
+        texts = {style(text) for style in styles for text in texts}
+        encoder.store = store = FrozenCache(cache, encoder)
+        store.fill(texts | {example.predicted.text for example in dev})

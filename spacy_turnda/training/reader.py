@@ -1,0 +1,81 @@
+"""Reading DocBin files without losing speakers, order or empty utterances."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from weakref import WeakKeyDictionary
+
+from spacy.language import Language
+from spacy.tokens import Doc, DocBin
+from spacy.training import Example
+from spacy.training.corpus import walk_corpus
+
+from ..conversation import Conversation
+from ..errors import InputError, TurndaError
+from ..pipeline import extensions as keys
+from ..pipeline.docs import make_docs, split_conversations
+from .styles import STYLES, check_styles
+
+# spaCy builds a new reader to initialize, to plan and to train, and reads at every evaluation.
+_already_read: WeakKeyDictionary[Language, dict[object, list[Example]]] = WeakKeyDictionary()
+
+
+def write_docbin(nlp: Language, conversations: Iterable[Conversation], path: Path) -> None:
+    docbin = DocBin(attrs=["ORTH"], store_user_data=True)
+    for number, conversation in enumerate(conversations):
+        # Ids may repeat between files.
+        for doc in make_docs(nlp, conversation, conversation_id=f"{conversation.id}#{number}"):
+            docbin.add(doc)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_suffix(".part")
+    docbin.to_disk(unfinished)
+    unfinished.replace(path)
+
+
+class ConversationCorpus:
+    """Examples whose predicted Doc has the inputs and never the act.
+
+    Conversations take the given text styles in turn.
+    """
+
+    def __init__(self, path: Path | None, styles: Sequence[str]) -> None:
+        check_styles(styles)
+        self.path = path
+        self.styles = tuple(styles)
+
+    def __call__(self, nlp: Language) -> list[Example]:
+        if self.path is None:
+            raise TurndaError("The corpus has no path. Set --paths.train and --paths.dev.")
+        if not self.path.exists():
+            raise InputError(self.path, "there is no such file or folder")
+        files = walk_corpus(self.path, ".spacy")
+        key = (self.styles, *((file, file.stat().st_mtime_ns) for file in files))
+        known = _already_read.setdefault(nlp, {})
+        if key not in known:
+            known[key] = list(self._read(nlp, files))
+        return list(known[key])
+
+    def _read(self, nlp: Language, files: list[Path]) -> Iterator[Example]:
+        conversations = (docs for file in files for docs in split_conversations(_load(nlp, file)))
+        for number, docs in enumerate(conversations):
+            style = STYLES[self.styles[number % len(self.styles)]]
+            for index, reference in enumerate(docs):
+                text = reference.text
+                styled = style(text)
+                if styled != text:
+                    reference = _with_data(nlp.make_doc(styled), reference.user_data)
+                # Numbered afresh, since ids may be missing, or repeat between files.
+                place = {keys.CONVERSATION_ID: number, keys.UTTERANCE_INDEX: index}
+                predicted = _with_data(nlp.make_doc(styled), keys.read_inputs(reference) | place)
+                yield Example(predicted, reference)
+
+
+def _load(nlp: Language, file: Path) -> Iterator[Doc]:
+    try:
+        return DocBin().from_disk(file).get_docs(nlp.vocab)
+    except ValueError as error:
+        raise InputError(file, "this is not a sound DocBin file") from error
+
+
+def _with_data(doc: Doc, user_data: dict) -> Doc:
+    doc.user_data = user_data
+    return doc

@@ -1,0 +1,1 @@
+"""The steps of project.yml. They work in the current folder."""

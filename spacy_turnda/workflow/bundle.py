@@ -1,0 +1,44 @@
+"""Turning a trained pipeline into the model that ships inside the package."""
+
+from pathlib import Path
+
+import torch
+from spacy.language import Language
+
+from ..nn.loss import act_loss
+from ..nn.network import Network, Passage
+from ..nn.storage import dump_network
+from ..pipeline.component import find_component
+from ..training.styles import restyle
+from .convert import BUNDLED_PARTS, fetch_corpus
+
+BUNDLED_SOURCE = Path("spacy_turnda/bundled")
+
+
+def bundle(nlp: Language, folder: Path = BUNDLED_SOURCE) -> None:
+    """Calibrate on the dev conversations, and store the weights as int8."""
+    network = find_component(nlp).shim.network
+    passages = [
+        Passage(restyle(conversation, style).utterances)
+        for part in BUNDLED_PARTS
+        for conversation in fetch_corpus(part)["dev"]
+        for style in ("plain", "bare")
+    ]
+    print(f"Temperature: {calibrate(network, passages):.2f}")
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in dump_network(network, compact=True).items():
+        (folder / name).write_bytes(content)
+
+
+@torch.no_grad()
+def calibrate(network: Network, passages: list[Passage]) -> float:
+    """Divide the output layer by the temperature that makes the coded acts most likely."""
+    logits = torch.cat([network([passage], exact=True).logits for passage in passages])
+    utterances = [utterance for passage in passages for utterance in passage.utterances]
+    temperature = min(
+        torch.linspace(0.5, 2.5, 41).tolist(),
+        key=lambda t: float(act_loss(logits / t, utterances, network.inventory.acts, None)[0]),
+    )
+    for parameter in network.output.parameters():
+        parameter /= temperature
+    return temperature
