@@ -60,9 +60,9 @@ def write_labels(
 
     nlp = load_pipeline(model)
     if format == Format.SPACY:
-        from spacy.tokens import DocBin
+        from ..pipeline.docbin import to_docbin
 
-        stream.write(DocBin(store_user_data=True, docs=label_docs(nlp, conversations)).to_bytes())
+        stream.write(to_docbin(label_docs(nlp, conversations)).to_bytes())
         return
 
     acts = act_names(nlp)

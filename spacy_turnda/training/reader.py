@@ -1,6 +1,8 @@
 """Reading DocBin files without losing speakers, order or empty utterances."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
@@ -12,6 +14,7 @@ from spacy.training.corpus import walk_corpus
 from ..conversation import Conversation
 from ..errors import InputError, TurndaError
 from ..pipeline import extensions as keys
+from ..pipeline.docbin import from_docbin, to_docbin
 from ..pipeline.docs import make_docs, split_conversations
 from .styles import STYLES, check_styles
 
@@ -20,11 +23,12 @@ _already_read: WeakKeyDictionary[Language, dict[object, list[Example]]] = WeakKe
 
 
 def write_docbin(nlp: Language, conversations: Iterable[Conversation], path: Path) -> None:
-    docbin = DocBin(attrs=["ORTH"], store_user_data=True)
-    for number, conversation in enumerate(conversations):
+    docbin = to_docbin(
+        doc
+        for number, conversation in enumerate(conversations)
         # Ids may repeat between files.
-        for doc in make_docs(nlp, conversation, conversation_id=f"{conversation.id}#{number}"):
-            docbin.add(doc)
+        for doc in make_docs(nlp, conversation, conversation_id=f"{conversation.id}#{number}")
+    )
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_suffix(".part")
     docbin.to_disk(unfinished)
@@ -51,7 +55,8 @@ class ConversationCorpus:
         key = (self.styles, *((file, file.stat().st_mtime_ns) for file in files))
         known = _already_read.setdefault(nlp, {})
         if key not in known:
-            known[key] = list(self._read(nlp, files))
+            with _no_garbage_collection():
+                known[key] = list(self._read(nlp, files))
         return list(known[key])
 
     def _read(self, nlp: Language, files: list[Path]) -> Iterator[Example]:
@@ -69,9 +74,21 @@ class ConversationCorpus:
                 yield Example(predicted, reference)
 
 
+@contextmanager
+def _no_garbage_collection() -> Iterator[None]:
+    """The collector would visit every Doc again and again, and double the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def _load(nlp: Language, file: Path) -> Iterator[Doc]:
     try:
-        return DocBin().from_disk(file).get_docs(nlp.vocab)
+        return from_docbin(DocBin().from_disk(file), nlp.vocab)
     except ValueError as error:
         raise InputError(file, "this is not a sound DocBin file") from error
 

@@ -1,5 +1,6 @@
 """Running `spacy train` from Python, on the best device there is."""
 
+import gc
 import sys
 from collections.abc import Mapping
 from importlib.resources import files
@@ -54,5 +55,10 @@ def run_training(config: Config, output: Path, log: TextIO = sys.stdout) -> Path
     except ConfigValidationError as error:
         raise TurndaError(str(error)) from error
     output.mkdir(parents=True, exist_ok=True)
-    train(nlp, output, use_gpu=device, stdout=log, stderr=sys.stderr)
+    # Spare the garbage collector the corpus, which stays in memory throughout.
+    gc.freeze()
+    try:
+        train(nlp, output, use_gpu=device, stdout=log, stderr=sys.stderr)
+    finally:
+        gc.unfreeze()
     return output / DIR_MODEL_BEST
