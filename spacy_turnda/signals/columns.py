@@ -5,6 +5,7 @@ from math import isnan
 
 from ..conversation import Conversation
 from ..errors import InputError
+from ..transcripts.columns import is_act_header
 from .cells import to_number
 from .names import name_key, plain_name
 
@@ -16,7 +17,9 @@ def add_column_signals(conversation: Conversation, columns: Sequence[str]) -> No
     for column in headers.keys() & set(map(name_key, columns)):
         cells = [(u.columns or {}).get(headers[column]) for u in utterances]
         coded = {(plain_name(u.act), plain_name(c)) for u, c in zip(utterances, cells, strict=True)}
-        if len(coded) > 2 and all(act == cell for act, cell in coded):
+        # A few numeric codes can agree by chance.
+        is_telling = is_act_header(column) or (len(coded) > 1 and len(cells) >= 10)
+        if is_telling and all(act == cell for act, cell in coded):
             cause = f"the column {headers[column]!r} holds the acts, so it cannot be a signal"
             raise InputError(conversation.file or conversation.id, cause)
         for utterance, cell in zip(utterances, cells, strict=True):

@@ -27,16 +27,18 @@ _CLOCK_AND_QUALITY = {
 
 
 def is_face_table(table: Table) -> bool:
-    return bool(find_header(table.headers, r"au\d\d?[rc]?"))
+    has_units = find_header(table.headers, r"au\d\d?[rc]?")
+    return bool(has_units and not find_header(table.headers, "end(time)?"))
 
 
 def read_faces(
     source: Source, table: Table, names: Sequence[str], frame_rate: float | None
 ) -> list[Track]:
-    units = _find_units(source, table, names)
+    if not (units := _find_units(source, table, names)):
+        return []
     headers = {key: find_header(table.headers, how) for key, how in _CLOCK_AND_QUALITY.items()}
     headers |= {unit: header for unit, (header, _) in units.items()}
-    frames = read_numbers(source, table, {k: h for k, h in headers.items() if h})
+    frames = _read_numbers(source, table, {k: h for k, h in headers.items() if h})
     times = _times(source, frames, frame_rate)
 
     instants, which, faces = np.unique(times, return_inverse=True, return_counts=True)
@@ -74,7 +76,7 @@ def _find_units(source: Source, table: Table, names: Sequence[str]) -> dict[str,
     return units
 
 
-def read_numbers(source: Source, table: Table, headers: dict[str, str]) -> dict[str, np.ndarray]:
+def _read_numbers(source: Source, table: Table, headers: dict[str, str]) -> dict[str, np.ndarray]:
     """The columns under `headers`' values, by its keys. An empty cell is NaN."""
     try:
         rows = list(_plain_rows(source, list(headers.values())))
@@ -102,7 +104,7 @@ def _plain_rows(source: Source, headers: list[str]) -> Iterator[tuple[int, list]
             cells = text.split(",")
             if len(cells) != len(top) or '"' in text or cells[0].strip() in ("", top[0]):
                 raise ValueError
-            yield line, [cells[place] for place in places]
+            yield line, [cells[place].strip() for place in places]
 
 
 def _times(source: Source, frames: dict[str, np.ndarray], rate: float | None) -> np.ndarray:

@@ -1,5 +1,6 @@
 """One signal file, of whichever kind its headers show."""
 
+import re
 from dataclasses import dataclass, field
 
 from ..transcripts import Table, read_tables
@@ -51,8 +52,14 @@ def read_recording(source: Source, settings: SignalSettings, faces: bool = True)
                     )
             elif is_task_table(table):
                 recording.actions += read_actions(source, table)
-            elif table.sample or find_header(source.head.split(",")[:9], "(start|begin|onset).*"):
+            elif table.sample or _is_empty_interval_table(source):
                 recording.tiers += read_interval_table(source, table)
             else:
                 source.note("skipped, as it has no rows")
     return recording
+
+
+def _is_empty_interval_table(source: Source) -> bool:
+    """A header alone says that a person was watched and showed nothing."""
+    is_text = source.suffix in (".csv", ".tsv", ".txt")
+    return is_text and bool(re.search("(?i)start|begin|onset", source.head))

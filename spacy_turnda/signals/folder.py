@@ -98,7 +98,7 @@ class SignalFolder:
         for file in self.by_prefix.get(name, ()):
             rest = name_key(name_key(file.stem)[len(name) + 1 :])
             owner = next((p for p in _prefixes(rest)[::-1] if p and p in speakers), None)
-            is_shared = re.fullmatch(r"[^\d.]*", rest)  # `s1.task`, but not `s1.2.task`.
+            is_shared = re.fullmatch(r"([^\d.][^.]*)?", rest)  # `s1.task`, but not `s1.2.task`.
             if not (owner or is_shared) or _is_own_table(file, conversation):
                 continue
             source = Source(file, str(file), self.on_note)

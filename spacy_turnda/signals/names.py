@@ -1,6 +1,7 @@
 """How signals are named in `Utterance.signals`."""
 
 import re
+from unicodedata import normalize
 
 HISTORY = 3
 """How many earlier utterances and task actions count."""
@@ -17,7 +18,7 @@ def plain_name(text: object) -> str:
 
 def name_key(name: str) -> str:
     """For matching files, speakers and headers whatever their case and separators."""
-    return re.sub(r"(?:[^\w.]|_)+", " ", name.casefold()).strip()
+    return re.sub(r"(?:[^\w.]|_)+", " ", normalize("NFKC", name).casefold()).strip()
 
 
 def earlier(name: str, back: int) -> str:

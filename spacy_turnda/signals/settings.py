@@ -48,5 +48,5 @@ class SignalSettings:
         """Apply stored settings to other recordings: give `folder`, `offset` and `frame_rate`."""
         if stored.get("version") != _VERSION:
             raise TurndaError("These signal settings come from another version of spacy-turnda.")
-        lists = {key: tuple(stored[key]) for key in ("names", "windows", "columns")}
+        lists: dict[str, Any] = {key: tuple(stored[key]) for key in ("names", "windows", "columns")}
         return cls(timing=stored["timing"], **lists, **recordings)

@@ -10,7 +10,7 @@ import snowballstemmer
 from scipy import sparse
 from sklearn.preprocessing import MultiLabelBinarizer
 
-from ..conversation import Conversation, Utterance
+from ..conversation import Conversation
 from ..errors import TurndaError
 from ..signals.names import HISTORY, earlier, family, is_task, is_windowed
 
@@ -38,8 +38,9 @@ class Features:
 
         names = {name for u in self.utterances for name in u.signals or ()}
         # Task features are part of the baseline, unless there is nothing else to compare.
-        self.task_in_baseline = {*map(is_task, names)} == {True, False}
-        compared = sorted(n for n in names if not (self.task_in_baseline and is_task(n)))
+        task = set() if all(map(is_task, names)) else set(filter(is_task, names))
+        self.task_in_baseline = bool(task)
+        compared = sorted(names - task)
         self.families = sorted(set(map(family, compared)))
         self.signal_names, self.signals, self.has_signal = self._signals(compared)
 
@@ -48,7 +49,7 @@ class Features:
         self.context = _indicators(
             [
                 [f"word {stem(word)}" for word in _TOKEN.findall(u.text.lower())]
-                + [name for name in u.signals or () if self.task_in_baseline and is_task(name)]
+                + [name for name, value in (u.signals or {}).items() if value and name in task]
                 + [*self._speakers(row), *syntax[row]]
                 for row, u in enumerate(self.utterances)
             ]
@@ -65,7 +66,7 @@ class Features:
     def _speakers(self, row: int) -> Iterator[str]:
         current = self.utterances[row]
         for back in range(min(self.position[row], HISTORY) + 1):
-            other: Utterance = self.utterances[row - back]
+            other = self.utterances[row - back]
             yield f"speaker {back} {other.role or other.speaker}"
             yield f"same speaker {back} {other.speaker == current.speaker}"
 
@@ -98,7 +99,7 @@ class Features:
         for kind in self.families:
             # Where one category is known, the others are absent.
             columns = [place[name] for name in names if family(name) == kind]
-            known = ~np.isnan(values[:, columns]).all(1)
+            known = np.flatnonzero(~np.isnan(values[:, columns]).all(1))
             categories = np.ix_(known, [c for c in columns if "=" in names[c][len(kind) :]])
             values[categories] = np.nan_to_num(values[categories])
 
@@ -108,4 +109,4 @@ class Features:
             shifted[self.position < back] = np.nan
             blocks.append(shifted)
             names = names + [earlier(names[column], back) for column in to_shift]
-        return names, np.hstack(blocks), ~np.isnan(values).all(1)
+        return names, np.hstack(blocks), np.isfinite(values).sum(1) > 0

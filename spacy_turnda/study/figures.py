@@ -8,6 +8,7 @@ import numpy as np
 from scipy import stats
 
 from ..metrics import score_acts
+from ..signals.names import family
 from .classifier import Outcome
 
 
@@ -17,27 +18,36 @@ def act_figures(
     """Both lists have an item for each fold."""
     without = _scores(truths, [outcome.without_signals for outcome in outcomes])
     with_signals = _scores(truths, [outcome.with_signals for outcome in outcomes])
-    weights = defaultdict(list)
-    for outcome in outcomes:
-        for column, weight in outcome.weights.items():
-            weights[names[column]].append(weight)
-    selected: list[dict[str, Any]] = [
-        {
-            "feature": name,
-            "direction": "+" if sum(found) > 0 else "-",
-            "weight": float(np.mean(found)),
-            "folds": len(found),
-        }
-        for name, found in weights.items()
-        if len(found) * 2 > len(outcomes)
-    ]
     return {
         "n": int(sum(truth.sum() for truth in truths)),
         "with": with_signals,
         "without": without,
         "p": paired_p(np.subtract(with_signals["fold_kappas"], without["fold_kappas"])),
-        "selected": sorted(selected, key=lambda item: -abs(item["weight"])),
+        "selected": _selected(outcomes, names),
     }
+
+
+def _selected(outcomes: Sequence[Outcome], names: Sequence[str]) -> list[dict[str, Any]]:
+    """The features that most folds chose, strongest first.
+
+    Windows stand in for each other, so most folds may choose a signal but differ on the window.
+    Its commonest feature then speaks for it.
+    """
+    weights, folds = defaultdict(list), defaultdict(set)
+    for fold, outcome in enumerate(outcomes):
+        for column, weight in outcome.weights.items():
+            weights[names[column]].append(weight)
+            folds[family(names[column])].add(fold)
+    selected: list[dict[str, Any]] = []
+    for name, found in sorted(weights.items(), key=lambda item: -len(item[1])):
+        votes = max(len(found), len(folds.pop(family(name), ())))
+        if votes * 2 > len(outcomes):
+            weight = float(np.mean(found))
+            direction = "+" if weight > 0 else "-"
+            selected.append(
+                {"feature": name, "direction": direction, "weight": weight, "folds": len(found)}
+            )
+    return sorted(selected, key=lambda item: -abs(item["weight"]))
 
 
 def _scores(truths: Sequence[np.ndarray], guesses: Sequence[np.ndarray]) -> dict[str, Any]:

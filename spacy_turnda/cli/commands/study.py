@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -71,12 +72,12 @@ def study(
     from ...study import run_study
     from ...transcripts import find_transcripts, read_conversations
 
-    renderers = [(json_file, partial(json.dumps, indent=2)), (html_file, render_study)]
+    render_json: Callable[..., str] = partial(json.dumps, indent=2)
     inputs = find_transcripts(paths + ([signals] if signals else []))
     with ExitStack() as stack:
         # Opened first, so that a bad path does not cost the whole run.
         outputs = []
-        for path, render in renderers:
+        for path, render in [(json_file, render_json), (html_file, render_study)]:
             if path:
                 _refuse_to_overwrite(path.expanduser(), inputs)
                 outputs.append((stack.enter_context(open_output(path.expanduser())), render))
