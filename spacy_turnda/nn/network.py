@@ -37,6 +37,10 @@ class Passage:
     carry_after: int = 0
     """After how many utterances to take the carry for a later passage. 0 takes none."""
 
+    def turns(self) -> list[Turn]:
+        speakers = [utterance.speaker for utterance in self.utterances]
+        return take_turns(speakers, self.before.turn if self.before else None)
+
 
 class Reading(NamedTuple):
     logits: Tensor
@@ -85,7 +89,7 @@ class Network(nn.Module):
     ) -> Reading:
         """Giving `drop`, the dropout rate around the GRU, makes this a training pass."""
         train, device = drop is not None, self.encoder.device
-        turns = [self._take_turns(passage, train) for passage in passages]
+        turns = [passage.turns() for passage in passages]
         utterances = [utterance for passage in passages for utterance in passage.utterances]
         groups = self.encoder.group(
             [[utterance.text for utterance in passage.utterances] for passage in passages],
@@ -113,14 +117,6 @@ class Network(nn.Module):
             states = torch.stack([layer[row, : self.gru_width] for layer in layers])
             carry = Carry(states, turns[-1][row])
         return Reading(logits, carry)
-
-    def _take_turns(self, passage: Passage, train: bool) -> list[Turn]:
-        speakers = [utterance.speaker for utterance in passage.utterances]
-        turns = take_turns(speakers, passage.before.turn if passage.before else None)
-        # Which side is 0 means nothing, unless it is all that marks who opened.
-        if train and self.settings.speaker_changes and torch.rand(()) < 0.5:
-            return [Turn(speaker, 1 - label, change) for speaker, label, change in turns]
-        return turns
 
     def _read_context(
         self, inputs: Tensor, passages: Sequence[Passage], drop: float
