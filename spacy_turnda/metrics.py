@@ -2,10 +2,11 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 CALIBRATION_BINS = 15
+BOOTSTRAP_SAMPLES = 2000
 
 
 def score_acts(
@@ -46,6 +47,41 @@ def score_acts(
             ]
         )
     return scores
+
+
+def kappa_interval(
+    gold: Iterable[str | Sequence[str] | None],
+    predicted: Iterable[str],
+    conversations: Iterable[Hashable],
+) -> list[float] | None:
+    """A 95% percentile interval, from drawing whole conversations again with replacement.
+
+    `conversations` names each item's. There is no interval unless two of them have codes.
+    """
+    import numpy
+
+    items = [
+        (conversation, _credited_act(coded, guess), guess)
+        for coded, guess, conversation in zip(gold, predicted, conversations, strict=True)
+        if coded
+    ]
+    groups = {name: row for row, name in enumerate(dict.fromkeys(item[0] for item in items))}
+    acts = {act: column for column, act in enumerate(sorted({a for i in items for a in i[1:]}))}
+    if len(groups) < 2:
+        return None
+    # For each conversation and act: how often it was coded, predicted, and both.
+    counts = numpy.zeros((3, len(groups), len(acts)))
+    for (conversation, act, guess), count in Counter(items).items():
+        counts[0, groups[conversation], acts[act]] += count
+        counts[1, groups[conversation], acts[guess]] += count
+        counts[2, groups[conversation], acts[act]] += count * (act == guess)
+    random, kappas = numpy.random.default_rng(0), []
+    for _ in range(BOOTSTRAP_SAMPLES):
+        drawn = numpy.bincount(random.integers(len(groups), size=len(groups)), None, len(groups))
+        codes, guesses, agreed = drawn @ counts
+        chance = codes @ guesses / codes.sum() ** 2
+        kappas.append((agreed.sum() / codes.sum() - chance) / (1 - chance) if chance < 1 else 0)
+    return numpy.percentile(kappas, [2.5, 97.5]).tolist()
 
 
 def _credited_act(coded: str | Sequence[str], guess: str) -> str:

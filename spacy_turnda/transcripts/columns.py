@@ -35,10 +35,11 @@ _CONVERSATION = _names(
 _FILE = _names("file document doc video root", ("", "id", "name"))
 _ACT = _names("act dialogueact dialogact speechact da damslact talkmove move", ("", "tag", "label"))
 _ACT += _names("tag code label")
-_ROLE_ACT = re.compile(
-    r"(teacher|student|tutor|therapist|counsell?or|client|doctor|patient|agent|customer|parent"
-    r"|child|interviewer|interviewee)(tag|code|act|label|(talk)?move)s?"
+ROLES = _names(
+    "teacher student tutor therapist counselor counsellor client doctor patient agent customer"
+    " parent child interviewer interviewee"
 )
+_ROLE_ACT = re.compile(f"({'|'.join(ROLES)})(tag|code|act|label|(talk)?move)s?")
 _UNITS = ("", "s", "sec", "secs", "seconds", "ms", "msec", "millis", "milliseconds")
 _START = _names("start starttime begin begintime onset tmin timestamp time createdat", _UNITS)
 _END = _names("end endtime stop stoptime finish tmax", _UNITS)
@@ -139,7 +140,7 @@ def find_columns(
         # A file column may name each utterance's own audio clip.
         conversation=conversation or take(_CONVERSATION) or take(_FILE, repeats),
         acts=tuple(acts),
-        role=take(_ROLE),
+        role=take(_ROLE) or (speaker if _key(speaker or "") in _ROLE else None),
         start=take(_START),
         end=take(_END),
         topic=take(_TOPIC),

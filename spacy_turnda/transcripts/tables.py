@@ -48,13 +48,13 @@ def table_conversations(
             yield conversation
 
 
-def _as_text(cell: object) -> str:
+def cell_text(cell: object) -> str:
     if isinstance(cell, str):
         return cell.strip()
     if isinstance(cell, dict):  # As in {"speaker": {"id": 7, "name": "Ana"}}.
-        return _as_text(cell.get("name") or cell.get("text") or cell.get("id"))
+        return cell_text(cell.get("name") or cell.get("text") or cell.get("id"))
     if isinstance(cell, list):
-        return " ".join(map(_as_text, cell))
+        return " ".join(map(cell_text, cell))
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))
     return "" if cell is None or cell != cell else str(cell)
@@ -71,7 +71,7 @@ def _group(source: Source, table: Table, columns: Columns) -> Iterator[Conversat
         for line, row in table.read(None if by_file else only):
             cell = row.get(header)  # type: ignore[arg-type]
             # An empty cell continues the conversation above it.
-            name = (cell.strip() if type(cell) is str else _as_text(cell)) or name
+            name = (cell.strip() if type(cell) is str else cell_text(cell)) or name
             yield f"{row.get('file')}\0{name}" if by_file else name, line, row
 
     last_row = {key: n for n, (key, _, _) in enumerate(with_ids(header))} if header else {}
@@ -93,7 +93,7 @@ def _group(source: Source, table: Table, columns: Columns) -> Iterator[Conversat
     for number, (key, line, row) in enumerate(with_ids(None)):
         if key != current:
             if key not in waiting:
-                topic = _as_text(row.get(columns.topic or "")) or None
+                topic = cell_text(row.get(columns.topic or "")) or None
                 waiting[key] = Conversation(ids.get(key, key), topic=topic)
             current, utterances, last = key, waiting[key].utterances, last_row.get(key)
         if utterance := to_utterance(line, row):
@@ -128,18 +128,18 @@ def _row_reader(
 
     def seconds(cell: object, unit: float, line: int) -> float | None:
         time = parse_time(cell) if cell != "" else None
-        if time is None and cell != "" and _as_text(cell):
+        if time is None and cell != "" and cell_text(cell):
             count("left out times that could not be read", line)
         return time if unit == 1 or time is None else round(time * unit, 6)
 
     def to_utterance(line: int, row: Row) -> Utterance | None:
         cell = row.get(text_at)
-        text = cell.strip() if type(cell) is str else _as_text(cell)
+        text = cell.strip() if type(cell) is str else cell_text(cell)
         if not text.isprintable():
             text = visible(text).strip()
         utterance = Utterance(text, columns=row, line=line)
         for header in acts_at:
-            if (act := _as_text(row.get(header))) and act != (other := utterance.act):
+            if (act := cell_text(row.get(header))) and act != (other := utterance.act):
                 earlier = (other,) if isinstance(other, str) else other
                 utterance.act = (*earlier, act) if earlier else act
         if not text and utterance.act is None:
@@ -147,9 +147,9 @@ def _row_reader(
             return None
         if speaker_at:
             cell = row.get(speaker_at)
-            utterance.speaker = name_of(cell if type(cell) is str else _as_text(cell))
+            utterance.speaker = name_of(cell if type(cell) is str else cell_text(cell))
         if role_at:
-            utterance.role = name_of(_as_text(row.get(role_at)))
+            utterance.role = name_of(cell_text(row.get(role_at)))
         if start_at:
             utterance.start = seconds(row.get(start_at), start_unit, line)
         if end_at:
@@ -166,13 +166,13 @@ def _parents_first(utterances: list[Utterance]) -> list[Utterance]:
     if header not in first:
         return utterances
     rows = [utterance.columns or {} for utterance in utterances]
-    place = {_as_text(row.get("id")): index for index, row in enumerate(rows) if "id" in row}
+    place = {cell_text(row.get("id")): index for index, row in enumerate(rows) if "id" in row}
     order: dict[int, None] = {}
     for start in range(len(rows)):
         chain: dict[int, None] = {}
         index: int | None = start
         while index is not None and index not in order and index not in chain:
             chain[index] = None
-            index = place.get(_as_text(rows[index].get(header)))
+            index = place.get(cell_text(rows[index].get(header)))
         order.update(dict.fromkeys(reversed(chain)))
     return [utterances[index] for index in order]

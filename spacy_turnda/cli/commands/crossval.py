@@ -1,0 +1,39 @@
+"""`turnda crossval`"""
+
+from typing import Annotated
+
+import typer
+
+from ..coding_options import (
+    DataOptions,
+    RecipeOptions,
+    ReportOptions,
+    SignalOptions,
+    with_option_groups,
+)
+from ..messages import show_note
+from ..signal_options import signal_settings
+
+
+@with_option_groups
+def crossval(
+    *,
+    folds: Annotated[int, typer.Option(min=2, metavar="N", help="How many folds.")] = 5,
+    fold_by: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Keep each value, such as a tutor, in one fold."),
+    ] = None,
+    report: ReportOptions,
+    data: DataOptions,
+    training: RecipeOptions,
+    signals: SignalOptions,
+) -> None:
+    """Measure how well your codes are learnt, on conversations left out of training."""
+    from ... import coding
+
+    def run() -> coding.Evaluation:
+        recipe = training.recipe()
+        coded = coding.read_coded(**data.arguments(), signals=signal_settings(**vars(signals)))
+        return coding.crossval(coded, recipe, folds=folds, fold_by=fold_by, on_note=show_note)
+
+    report.write(data, run)

@@ -1,0 +1,36 @@
+"""`turnda train`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..coding_options import DataOptions, RecipeOptions, SignalOptions, with_option_groups
+from ..messages import show_note
+from ..signal_options import signal_settings
+
+
+@with_option_groups
+def train(
+    *,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the pipeline.")
+    ],
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a model that is there.")
+    ] = False,
+    data: DataOptions,
+    training: RecipeOptions,
+    signals: SignalOptions,
+) -> None:
+    """Train a spaCy pipeline on your own codes."""
+    from ... import coding
+
+    recipe = training.recipe()
+    coded = coding.read_coded(**data.arguments(), signals=signal_settings(**vars(signals)))
+    try:
+        coding.train(coded, output, recipe, overwrite=overwrite, on_note=show_note)
+    except KeyboardInterrupt:
+        show_note(f"Stopped. If an epoch above says 'saved', {output} holds the latest such model.")
+        raise
+    show_note(f"Wrote {output}. Use it with: turnda label PATH --model {output}")

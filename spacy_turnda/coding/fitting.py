@@ -1,0 +1,209 @@
+"""Training a pipeline on a coded set, through the workflow's own training code."""
+
+import io
+import math
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from ..conversation import Conversation
+from ..errors import TurndaError
+from .dataset import CodedSet, rows_of
+from .preparing import REMEMBERED, Note, ignore_note
+from .splits import fingerprint, hold_out
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+    from thinc.api import Config
+
+# A small set gets more epochs than its config names, until it has had this many steps.
+MIN_STEPS, MAX_EPOCHS = 200, 20
+# How many uncoded rows are kept as context on each side of a coded one.
+CONTEXT_ROWS = 16
+# How much of each act's log frequency is taken off its score. Rare acts gain, and kappa holds.
+PRIOR_SHIFT = 0.25
+
+_COMPONENT = "turn_dialogue_act"
+_LOGGER = "spacy_turnda.KeepBest.v1"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """How to train. By default, the bundled model is tuned."""
+
+    config: str | Path = "finetune"
+    """A file, or the name of one of the package's."""
+    encoder: str | None = None
+    """A Hugging Face name or folder, in place of the config's encoder."""
+    start_from: str | None = None
+    """A trained pipeline, in place of the bundled model."""
+    epochs: int | None = None
+    seed: int = 0
+    overrides: dict[str, Any] = field(default_factory=dict)
+    """Any other settings of the config, by their dotted names."""
+
+
+def train(
+    data: CodedSet,
+    output: str | PathLike[str],
+    recipe: Recipe | None = None,
+    *,
+    overwrite: bool = False,
+    on_note: Note = ignore_note,
+) -> "Language":
+    """Write a spaCy pipeline to `output`, which holds the best one so far after every epoch."""
+    output, recipe = Path(output).expanduser(), recipe or Recipe()
+    if output.exists() and not output.is_dir():
+        raise TurndaError(f"{output} is a file. A model is a folder.")
+    if output.exists() and any(output.iterdir()) and not overwrite:
+        raise TurndaError(f"{output} is not empty. Choose another folder, or give --overwrite.")
+
+    import spacy
+
+    from ..pipeline.component import find_component
+    from ..training.reader import write_docbin
+    from ..training.run import run_training
+
+    learnt, dev = hold_out(data.conversations, recipe.seed)
+    stretches = [part for conversation in learnt for part in _coded_stretches(conversation)]
+    counts = Counter(act for row in rows_of(stretches) for act in row.acts)
+    if len(counts) < 2:
+        raise TurndaError(f"Training needs two different codes, and has only {list(counts)}.")
+    on_note(
+        f"Training on {_describe(learnt)}. Dev: {_describe(dev)}."
+        if dev
+        else "There is only one conversation, so none is held out and the figures flatter."
+    )
+    memory = {
+        "mapping": data.mapping.to_dict(),
+        "signals": data.signals.to_dict(),
+        "conversations": sorted(map(fingerprint, learnt + dev)),
+    }
+    with TemporaryDirectory(prefix="turnda-") as folder:
+        work, blank = Path(folder), spacy.blank("xx")
+        config = _configure(recipe, work, len(rows_of(stretches)))
+        output.mkdir(parents=True, exist_ok=True)
+        write_docbin(blank, stretches, work / "train.spacy")
+        write_docbin(blank, dev or learnt, work / "dev.spacy")
+        usual_logger = config["training"]["logger"]
+
+        def start(nlp: "Language", *streams: Any) -> tuple[Callable, Callable]:
+            find_component(nlp).cfg[REMEMBERED] = memory
+            # The saved config should work with `spacy train`.
+            nlp.config["training"]["logger"] = usual_logger
+            nlp.config["paths"].update(train=None, dev=None)
+            return _keep_best(nlp, output, on_note)
+
+        # A logger is the only hook that spaCy calls once a checkpoint is on disk.
+        spacy.registry.loggers.register(_LOGGER, func=lambda: start)
+        config["training"]["logger"] = {"@loggers": _LOGGER}
+        run_training(config, work, io.StringIO())
+
+        nlp = spacy.load(output)
+        network = find_component(nlp).shim.network
+        bias = network.output.bias.data
+        prior = bias.new_tensor([max(counts[act], 1) for act in network.inventory.acts])
+        bias -= PRIOR_SHIFT * prior.log()
+        nlp.to_disk(work / "shifted")
+        _publish(work / "shifted", output)
+    return nlp
+
+
+def _describe(conversations: list[Conversation]) -> str:
+    coded = sum(bool(row.act) for row in rows_of(conversations))
+    return f"{coded:,} coded rows in {len(conversations):,} conversation(s)"
+
+
+def _coded_stretches(conversation: Conversation) -> Iterator[Conversation]:
+    """The parts near a code. Long uncoded passages would cost time and teach nothing."""
+    rows = [replace(row, act=None) if row.stray else row for row in rows_of([conversation])]
+    coded = [bool(row.act) for row in rows]
+
+    def is_near(place: int) -> bool:
+        return any(coded[max(place - CONTEXT_ROWS, 0) : place + CONTEXT_ROWS + 1])
+
+    for near, places in groupby(range(len(rows)), is_near):
+        if near:
+            yield replace(conversation, utterances=[rows[place] for place in places])
+
+
+def _configure(recipe: Recipe, work: Path, rows: int) -> "Config":
+    from ..training.run import load_config
+
+    if recipe.encoder and recipe.start_from:
+        raise TurndaError("Give an encoder or a pipeline to start from, not both.")
+    settings: dict[str, Any] = {f"paths.{s}": str(work / f"{s}.spacy") for s in ("train", "dev")}
+    settings |= {"system.seed": recipe.seed, **recipe.overrides}
+    config = load_config(recipe.config, settings)
+    if _COMPONENT not in config["components"]:
+        raise TurndaError(f"The config {recipe.config} has no component {_COMPONENT}.")
+    training, model = config["training"], config["components"][_COMPONENT]["model"]
+    if recipe.epochs:
+        training.update(max_epochs=recipe.epochs, max_steps=0)
+    elif "training.max_epochs" not in settings:
+        needed = math.ceil(MIN_STEPS * training["batcher"].get("size", 256) / rows)
+        training["max_epochs"] = max(training["max_epochs"], min(needed, MAX_EPOCHS))
+    if recipe.start_from:
+        components = config["initialize"].setdefault("components", {})
+        components.setdefault(_COMPONENT, {})["start_from"] = recipe.start_from
+    if recipe.encoder:
+        if not model.get("transformer"):
+            model["transformer"] = load_config("small", {})["components"][_COMPONENT]["model"][
+                "transformer"
+            ]
+            if f"components.{_COMPONENT}.model.encoder_rate" not in settings:
+                model["encoder_rate"] = model.get("encoder_rate", 0.1) * _gentler(recipe.encoder)
+        model["transformer"]["name"] = recipe.encoder
+    return config
+
+
+def _gentler(encoder: str) -> float:
+    """The learning rate that suits the bundled encoder, 384 wide, would wreck a wider one."""
+    from transformers import AutoConfig
+
+    try:
+        return min((384 / AutoConfig.from_pretrained(encoder).hidden_size) ** 2, 1)
+    except (OSError, ValueError) as error:
+        raise TurndaError(f"Cannot load the encoder {encoder!r}: {error}") from error
+
+
+def _keep_best(nlp: "Language", output: Path, on_note: Note) -> tuple[Callable, Callable]:
+    """A spaCy logger: shows progress, and publishes each checkpoint that is the best so far."""
+    from tqdm import tqdm
+
+    steps, period = (nlp.config["training"][key] for key in ("max_steps", "eval_frequency"))
+    bar = tqdm(total=steps + 1, unit=" steps", leave=False, disable=None)
+    best = -math.inf
+
+    def log_step(info: dict[str, Any] | None) -> None:
+        nonlocal best
+        bar.update()
+        # spaCy also evaluates the untrained model.
+        if info is None or info["step"] == 0:
+            return
+        if is_best := info["score"] >= best:
+            best = info["score"]
+            _publish(Path(info["output_path"]), output)
+        kappa, f1 = (info["other_scores"][f"dialogue_act_{key}"] for key in ("kappa", "macro_f"))
+        on_note(
+            f"Epoch {info['step'] // period} of {steps // period}: dev kappa {kappa:.3f}, "
+            f"macro-F1 {f1:.3f}{', saved' * is_best}"
+        )
+
+    return log_step, bar.close
+
+
+def _publish(checkpoint: Path, output: Path) -> None:
+    """Copy, then move each file into place, so that no file is ever half written."""
+    with TemporaryDirectory(dir=output, prefix=".") as folder:
+        draft = Path(shutil.copytree(checkpoint, Path(folder, "draft")))
+        for file in [path for path in draft.rglob("*") if path.is_file()]:
+            target = output / file.relative_to(draft)
+            target.parent.mkdir(parents=True, exist_ok=True)
+            file.replace(target)

@@ -1,0 +1,73 @@
+"""What a pipeline remembers of its training data, and giving new data the same inputs."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from ..conversation import Conversation
+from ..signals import SignalSettings, add_signals
+from .mapping import Mapping, MappingSource, as_mapping, spelling_key, usual_spellings
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+Note = Callable[[str], object]
+# The key in the component's `cfg`.
+REMEMBERED = "coding"
+
+
+def ignore_note(note: str) -> None:
+    pass
+
+
+def remembered(nlp: "Language") -> dict[str, Any]:
+    from ..pipeline.component import find_component
+
+    return find_component(nlp).cfg.get(REMEMBERED, {})
+
+
+def mapping_for(nlp: "Language", mapping: MappingSource) -> Mapping:
+    """The mapping that `nlp` was trained with, extended by `mapping`."""
+    stored = remembered(nlp).get("mapping")
+    return (Mapping.from_dict(stored) if stored else Mapping()).extended(as_mapping(mapping))
+
+
+def prepare(
+    nlp: "Language",
+    conversations: Iterable[Conversation],
+    *,
+    mapping: MappingSource = None,
+    folder: str | None = None,
+    offset: float = 0.0,
+    frame_rate: float | None = None,
+    on_note: Note = ignore_note,
+) -> Iterator[Conversation]:
+    """Set the roles and signals that `nlp` was trained with, lazily and in place.
+
+    `mapping` adds to the stored one. The next three describe these recordings' signal files.
+    """
+    from ..pipeline.component import find_component
+
+    inventory = find_component(nlp).shim.network.inventory
+    roles = usual_spellings(inventory.role_acts)
+    mapping = mapping_for(nlp, mapping)
+    mapping = replace(mapping, roles=roles | mapping.roles)
+    stored = remembered(nlp).get("signals")
+    # A pipeline from `spacy train` stores no settings, only its signals' names.
+    timing = any(name.startswith("timing:") for name in inventory.signals)
+    recordings: dict[str, Any] = {"folder": folder, "offset": offset, "frame_rate": frame_rate}
+    if not inventory.signals:
+        signals = SignalSettings()
+        if folder:
+            on_note("The model was trained without signals, so --signals changes nothing.")
+    elif stored:
+        signals = SignalSettings.from_dict(stored, **recordings)
+    else:
+        signals = SignalSettings(timing=timing, **recordings)
+
+    for conversation in add_signals(conversations, signals, on_note):
+        if roles:
+            mapping.assign_roles(conversation)
+            for utterance in conversation.utterances:
+                utterance.role = roles.get(spelling_key(utterance.role or ""), utterance.role)
+        yield conversation

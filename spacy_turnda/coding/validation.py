@@ -1,0 +1,146 @@
+"""Figures to publish: cross-validation, and a trained model on new data."""
+
+from dataclasses import dataclass, replace
+from statistics import fmean
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+from ..conversation import Conversation
+from ..errors import TurndaError
+from ..metrics import kappa_interval, score_acts
+from .baselines import majority, predict_by_role, tfidf
+from .checking import name_of
+from .dataset import CodedSet, Data, read_coded, rows_of
+from .fitting import Recipe, train
+from .preparing import Note, ignore_note, remembered
+from .splits import fingerprint, make_folds
+
+if TYPE_CHECKING:
+    from spacy.language import Language
+
+HEADLINE = ("n", "accuracy", "kappa", "macro_f1")
+# What is scored for a coded row whose role the model knows no codes for.
+NO_ACT = "(no act)"
+
+
+@dataclass
+class Evaluation:
+    figures: dict[str, Any]
+    """Plain values that JSON can hold. docs/own-codes.md lists them."""
+    conversations: list[Conversation]
+    """With `predicted_act`, `confidence` and, from cross-validation, `fold`."""
+
+
+def crossval(
+    data: CodedSet,
+    recipe: Recipe | None = None,
+    *,
+    folds: int = 5,
+    fold_by: str | None = None,
+    on_note: Note = ignore_note,
+) -> Evaluation:
+    """Label each fold with a model that was trained, and chosen, on the other folds alone."""
+    recipe = recipe or Recipe()
+    conversations = [
+        replace(c, utterances=[replace(u) for u in c.utterances]) for c in data.conversations
+    ]
+    parts = make_folds(conversations, folds, recipe.seed, fold_by)
+    baselines: dict[str, list[str]] = {"majority": [], "tfidf": []}
+    by_fold = []
+    for number, test in enumerate(parts, 1):
+        on_note(f"Fold {number} of {folds}")
+        rest = [c for part in parts if part is not test for c in part]
+        with TemporaryDirectory(prefix="turnda-") as folder:
+            _label(train(replace(data, conversations=rest), folder, recipe, on_note=on_note), test)
+        rows = rows_of(test)
+        for row in rows:
+            row.fold = number
+        for baseline in (majority, tfidf):
+            baselines[baseline.__name__] += predict_by_role(baseline, rows_of(rest), rows)
+        scores = score_acts([row.act for row in rows], _guesses(test))
+        by_fold.append(_headline(scores) | {"conversations": list(map(name_of, test))})
+    figures = _figures([c for part in parts for c in part], baselines)
+    return Evaluation(figures | {"seed": recipe.seed, "folds": by_fold}, conversations)
+
+
+def evaluate(
+    nlp: "Language", source: Data, *, live: bool = False, on_note: Note = ignore_note, **read: Any
+) -> Evaluation:
+    """Score a pipeline. `read` goes to `read_coded`; `live` hides what is said later."""
+    from ..pipeline.labelling import act_names
+
+    data = read_coded(source, model=nlp, on_note=on_note, **read)
+    conversations, acts = data.conversations, set(act_names(nlp))
+    new = sorted(data.spellings.keys() - acts)
+    if len(new) == len(data.spellings):
+        raise TurndaError(
+            f"None of the codes ({', '.join(new[:5])}) is among the model's acts "
+            f"({', '.join(sorted(acts)[:5])}). Give your own --model, or a --mapping."
+        )
+    if new:
+        on_note(f"The model does not know these codes, so it gets them wrong: {', '.join(new)}")
+    trained_on = set(remembered(nlp).get("conversations", ()))
+    if seen := [name_of(c) for c in conversations if fingerprint(c) in trained_on]:
+        on_note(f"{len(seen)} conversation(s) were used in training, so the figures flatter.")
+    _label(nlp, conversations, live)
+    rows = rows_of(conversations)
+    figures = _figures(conversations, {"majority": predict_by_role(majority, rows, rows)})
+    absent = sorted(acts - data.spellings.keys())
+    extra = {"live": live, "new_acts": new, "absent_acts": absent, "used_in_training": seen}
+    return Evaluation(figures | extra, conversations)
+
+
+def _label(nlp: "Language", conversations: list[Conversation], live: bool = False) -> None:
+    from ..pipeline.component import find_component
+    from ..pipeline.labelling import label_conversations
+    from ..pipeline.live import LiveConversation
+
+    if live:
+        for conversation in conversations:
+            add = LiveConversation(nlp, topic=conversation.topic).add
+            for u in conversation.utterances:
+                said = add(u.speaker, u.text, role=u.role, signals=u.signals)._
+                u.predicted_act = said.dialogue_act
+                u.confidence = said.dialogue_act and said.dialogue_act_scores[said.dialogue_act]
+    else:
+        list(label_conversations(nlp, conversations))
+    role_acts = find_component(nlp).shim.network.inventory.role_acts
+    for row in rows_of(conversations):
+        if role_acts.get(row.role or "") == []:
+            row.predicted_act = row.confidence = None
+
+
+def _guesses(conversations: list[Conversation]) -> list[str]:
+    return [row.predicted_act or NO_ACT for row in rows_of(conversations)]
+
+
+def _headline(scores: dict[str, Any]) -> dict[str, Any]:
+    return {key: scores[key] for key in HEADLINE}
+
+
+def _figures(conversations: list[Conversation], baselines: dict[str, list[str]]) -> dict[str, Any]:
+    """For all coded rows and, where there are several act columns, for the rows of each alone."""
+    rows = rows_of(conversations)
+    places = [place for place, c in enumerate(conversations) for _ in c.utterances]
+    guesses = _guesses(conversations)
+
+    def figures(column: str | None) -> dict[str, Any]:
+        gold = [r.act if column is None or [*dict(r.codes)] == [column] else None for r in rows]
+
+        def score(predicted: list[str]) -> dict[str, Any]:
+            scores = score_acts(gold, predicted)
+            if column is not None:
+                # Another column's code is a mistake here, but not one more act to average over.
+                scores["macro_f1"] = fmean(
+                    a["f"] for a in scores["per_act"].values() if a["support"]
+                )
+            return scores
+
+        return score(guesses) | {
+            "kappa_interval": kappa_interval(gold, guesses, places),
+            "baselines": {name: _headline(score(other)) for name, other in baselines.items()},
+        }
+
+    columns = dict.fromkeys(row.codes[0][0] for row in rows if len(row.codes) == 1)
+    by_column = {column: figures(column) for column in columns if column and len(columns) > 1}
+    return figures(None) | {"conversations": len(conversations), "by_column": by_column}

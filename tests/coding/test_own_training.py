@@ -1,0 +1,111 @@
+from dataclasses import replace
+
+import pytest
+import spacy
+
+from spacy_turnda import Conversation, TurndaError, Utterance, read_conversations
+from spacy_turnda.coding import Recipe, crossval, evaluate, prepare, read_coded, train, validation
+from spacy_turnda.coding.dataset import rows_of
+from spacy_turnda.pipeline.labelling import act_names, label_conversations
+from spacy_turnda.signals import SignalSettings
+
+QUICK = {"training.optimizer.learn_rate.peak": 0.02, "training.batcher.size": 16}
+
+
+@pytest.fixture(scope="module")
+def recipe(tiny_pipeline):
+    return Recipe(start_from=str(tiny_pipeline), epochs=1, overrides=QUICK)
+
+
+@pytest.fixture(scope="module")
+def model(lessons, roles, recipe, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("model")
+    train(read_coded(lessons, mapping=roles), folder, replace(recipe, epochs=6))
+    return folder
+
+
+def test_the_output_is_a_pipeline_that_learnt_the_codes(model, lessons):
+    figures = evaluate(spacy.load(model), lessons).figures
+    assert figures["kappa"] > 0.9
+    assert len(figures["used_in_training"]) == 6
+    assert "KeepBest" not in (model / "config.cfg").read_text()
+
+
+def test_stored_roles_keep_a_speaker_to_their_own_codes(model):
+    nlp = spacy.load(model)
+    said = Conversation("new", [Utterance("it is red", "t3"), Utterance("what is it ?", "Zed")])
+    (labelled,) = label_conversations(nlp, prepare(nlp, [said]))
+    teacher, student = labelled.utterances
+    assert teacher.predicted_act in ("Question", "Praise")
+    assert student.predicted_act in ("Answer", "Refusal")
+
+
+def test_evaluate_with_new_and_absent_acts(model):
+    said = [Utterance("what is it ?", "T", act="QUESTION"), Utterance("so", "T", act="Joke")]
+    figures = evaluate(spacy.load(model), [Conversation("new", said)]).figures
+    assert (figures["accuracy"], figures["kappa_interval"]) == (0.5, None)
+    assert figures["new_acts"] == ["Joke"]
+    assert figures["absent_acts"] == ["Answer", "Praise", "Refusal"]
+    with pytest.raises(TurndaError, match="None of the codes"):
+        evaluate(spacy.load(model), [Conversation("new", said[1:])])
+
+
+def test_live_labels_see_nothing_later(model, lessons):
+    nlp, (whole,) = spacy.load(model), read_conversations(lessons / "lesson0.csv")
+    live = rows_of(evaluate(nlp, [whole], live=True).conversations)
+    cut = evaluate(nlp, [replace(whole, utterances=whole.utterances[:4])])
+    assert live[3].confidence == pytest.approx(rows_of(cut.conversations)[3].confidence, abs=1e-4)
+
+
+def test_a_model_is_not_overwritten_unasked(model, lessons):
+    with pytest.raises(TurndaError, match="--overwrite"):
+        train(read_coded(lessons), model)
+
+
+def test_an_interrupted_run_leaves_its_best_model(lessons, recipe, tmp_path):
+    def interrupt(note):
+        if note.startswith("Epoch 1"):
+            raise KeyboardInterrupt
+
+    (tmp_path / "notes.txt").write_text("mine")
+    with pytest.raises(KeyboardInterrupt):
+        train(
+            read_coded(lessons),
+            tmp_path,
+            replace(recipe, epochs=3),
+            overwrite=True,
+            on_note=interrupt,
+        )
+    assert act_names(spacy.load(tmp_path)) == ("Answer", "Praise", "Question", "Refusal")
+    assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_an_uncoded_role_gets_no_code_and_signals_are_remembered(
+    lessons, roles, tiny_encoder, tmp_path
+):
+    signals = SignalSettings(columns=("Tutor",))
+    data = read_coded(lessons, mapping=roles, act_column="Teacher Tag", signals=signals)
+    nlp = train(data, tmp_path, Recipe(encoder=str(tiny_encoder), epochs=1))
+    rows = rows_of(evaluate(nlp, lessons, act_column="Teacher Tag").conversations)
+    assert all((row.predicted_act is None) == (row.speaker == "Ana") for row in rows)
+    assert all(row.signals for row in rows)
+
+
+def test_crossval_repeats_and_never_trains_on_its_test_fold(lessons, recipe, monkeypatch):
+    seen = []
+
+    def spy(data, *arguments, **options):
+        seen.append({c.file for c in data.conversations})
+        return train(data, *arguments, **options)
+
+    monkeypatch.setattr(validation, "train", spy)
+    data = read_coded(lessons)
+    first, again = (crossval(data, recipe, folds=2) for _ in range(2))
+    assert first == again
+    for conversation in first.conversations:
+        (fold,) = {row.fold for row in conversation.utterances}
+        assert conversation.file not in seen[fold - 1]
+    figures = first.figures
+    assert figures["n"] == sum(part["n"] for part in figures["by_column"].values()) == 72
+    assert figures["baselines"]["tfidf"]["kappa"] == 1
+    assert figures["baselines"]["majority"]["accuracy"] < 0.5
