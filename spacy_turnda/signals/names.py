@@ -11,7 +11,8 @@ def plain_name(text: object) -> str:
     """One spelling for each label: `Head  Nod` is `head nod`, and `au4` is `AU04`."""
     if isinstance(text, float) and text.is_integer():
         text = int(text)
-    name = "" if text is None else " ".join(str(text).casefold().split())
+    words = normalize("NFKC", "" if text is None else str(text)).casefold().split()
+    name = " ".join(words).rstrip(".")
     unit = re.fullmatch(r"au[ _-]?(\d\d?)(_[rc])?", name)
     return f"AU{unit[1]:0>2}" if unit else name
 

@@ -100,8 +100,9 @@ class Features:
             # Where one category is known, the others are absent.
             columns = [place[name] for name in names if family(name) == kind]
             known = np.flatnonzero(~np.isnan(values[:, columns]).all(1))
-            categories = np.ix_(known, [c for c in columns if "=" in names[c][len(kind) :]])
-            values[categories] = np.nan_to_num(values[categories])
+            for column in columns:
+                if "=" in names[column][len(kind) :]:
+                    values[known, column] = np.nan_to_num(values[known, column])
 
         blocks = [values]
         for back in range(1, HISTORY + 1):

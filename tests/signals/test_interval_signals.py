@@ -17,7 +17,7 @@ NODS = "start,end,label\n4,4.5,nod\n"
     [
         {"s1.Ana.csv": NODS},
         {"S1.ana.head.tsv": "Begin Time\tEnd Time\tAnnotation\n00:04\t00:04.5\t Nod \n"},
-        {"s1.Ana.csv": "onset_ms;duration_ms;gesture\n3000;1500;NOD\n"},
+        {"s1.Ana.csv": "onset_ms;duration_ms;gesture\n3000;1500;ＮＯＤ.\n"},
         {"s1.Ana.csv": "time,event\n4.5,nod\n"},
         {"s1.csv": "speaker,start,end,label\nAna,4,4.5,nod\n"},
     ],

@@ -13,9 +13,9 @@ import typer
 from ...errors import TurndaError
 from ...signals import add_signals
 from .. import signal_options as options
+from ..inputs import refuse_to_overwrite
 from ..messages import show_note
 from ..options import ActColumn, ConversationColumn, SpeakerColumn, TextColumn
-from .label import _refuse_to_overwrite
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -79,7 +79,7 @@ def study(
         outputs = []
         for path, render in [(json_file, render_json), (html_file, render_study)]:
             if path:
-                _refuse_to_overwrite(path.expanduser(), inputs)
+                refuse_to_overwrite(path.expanduser(), inputs)
                 outputs.append((stack.enter_context(open_output(path.expanduser())), render))
         conversations = read_conversations(
             paths,
