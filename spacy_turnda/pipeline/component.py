@@ -1,8 +1,10 @@
 """The `turn_dialogue_act` component."""
 
+import json
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 from typing import Any, Self, cast
 
@@ -17,7 +19,6 @@ from spacy.training import Example, validate_examples
 from spacy.vocab import Vocab
 from thinc.api import Optimizer, set_dropout_rate
 
-from ..acts import ACTS
 from ..conversation import Utterance
 from ..errors import TurndaError
 from ..nn.loss import act_loss
@@ -26,9 +27,9 @@ from ..nn.settings import Inventory
 from ..nn.storage import dump_network
 from . import extensions as keys
 from .docs import split_conversations
-from .examples import coded_utterance, input_doc, training_passages
+from .examples import CHUNK, chunks_of, coded_utterance, input_doc, training_passages
 from .model import TurnModel
-from .shim import NetworkShim, read_network
+from .shim import NetworkShim, bundled_acts, read_network
 from .stream import Labeller, fill_batches
 
 BATCH_SIZE = 1000
@@ -64,7 +65,7 @@ class TurnDialogueAct(TrainablePipe):
         """Loads nothing: spaCy asks for these before it loads or trains a pipeline."""
         if self.shim.is_loaded:
             return tuple(self.shim.network.inventory.acts)
-        return tuple(self._added_labels or ACTS)
+        return tuple(self._added_labels or bundled_acts())
 
     @property
     def label_data(self) -> list[str]:
@@ -100,6 +101,19 @@ class TurnDialogueAct(TrainablePipe):
             # torch's thread pool does not survive a fork.
             torch.set_num_threads(1)
             stream = map(_require_lone_doc, stream)
+        for in_training, docs in groupby(stream, lambda doc: CHUNK in doc.user_data):
+            if in_training:
+                yield from self._annotate_training_batch(list(docs))
+            else:
+                yield from self._label_stream(docs, batch_size)
+
+    def _annotate_training_batch(self, docs: list[Doc]) -> list[Doc]:
+        """For `annotating_components`, which get a batch that spaCy has sorted by length."""
+        for chunk in chunks_of(docs):
+            self.set_annotations(chunk, self.predict(chunk))
+        return docs
+
+    def _label_stream(self, stream: Iterable[Doc], batch_size: int) -> Iterator[Doc]:
         labeller = self.labeller()
         for batch in fill_batches(split_conversations(stream), batch_size):
             docs = [doc for block in batch for doc in block.items]
@@ -177,7 +191,10 @@ class TurnDialogueAct(TrainablePipe):
 
     def from_disk(self, path: str | Path, *, exclude: Sequence[str] = ()) -> Self:
         self.shim.network = read_network(Path(path))
-        self.cfg = srsly.read_json(Path(path) / "cfg")
+        try:
+            self.cfg = {**json.loads((Path(path) / "cfg").read_bytes())}
+        except (OSError, TypeError, ValueError) as error:
+            raise TurndaError(f"The dialogue act model in {path} is damaged: {error}") from error
         return self
 
     def to_bytes(self, *, exclude: Sequence[str] = ()) -> bytes:

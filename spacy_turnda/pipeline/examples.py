@@ -37,8 +37,11 @@ def input_doc(example: Example) -> Doc:
 
 def coded_utterance(example: Example) -> tuple[Utterance, str | None]:
     doc = input_doc(example)
-    utterance = keys.read_utterance(doc, example.reference.user_data.get(keys.ACT))
-    return utterance, doc.user_data.get(keys.TOPIC)
+    act = example.reference.user_data.get(keys.ACT)
+    names = act if isinstance(act, list | tuple) else () if act is None else [act]
+    if not all(isinstance(name, str) for name in names):
+        raise TurndaError(f"doc._.dialogue_act must be a name, several names or None, not {act!r}.")
+    return keys.read_utterance(doc, act), doc.user_data.get(keys.TOPIC)
 
 
 def regroup(examples: Iterable[Example], by_chunk: bool = False) -> list[list[Example]]:
@@ -52,6 +55,14 @@ def regroup(examples: Iterable[Example], by_chunk: bool = False) -> list[list[Ex
         if len(group) > 1:
             group.sort(key=_utterance_index)
     return list(groups.values())
+
+
+def chunks_of(docs: Iterable[Doc]) -> list[list[Doc]]:
+    """A training batch's Docs by chunk, each in the order it was said."""
+    chunks = defaultdict(list)
+    for doc in sorted(docs, key=lambda doc: doc.user_data.get(keys.UTTERANCE_INDEX, 0)):
+        chunks[doc.user_data[CHUNK]].append(doc)
+    return list(chunks.values())
 
 
 def training_passages(examples: Iterable[Example]) -> list[Passage]:

@@ -6,7 +6,8 @@ from spacy.tokens import Doc
 
 from ..conversation import Utterance
 
-Key = tuple[str, str, None, None]
+# A tuple, though spaCy's types say that user data has only strings for keys.
+Key = Any
 
 
 def _register(name: str) -> Key:

@@ -1,8 +1,10 @@
 """The bridge between Thinc and the torch network: optimiser steps, averages and bytes."""
 
+import json
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from typing import Any, Self
@@ -14,12 +16,18 @@ from torch import Tensor
 
 from ..errors import TurndaError
 from ..nn.network import Network, Passage
-from ..nn.storage import FILES, dump_network, load_network
+from ..nn.storage import DESCRIPTION, FILES, dump_network, load_network
 
 BUNDLED = files("spacy_turnda") / "bundled"
 AVERAGE_DECAY = 0.999
 
 _loading = threading.Lock()
+
+
+@cache
+def bundled_acts() -> list[str]:
+    """In the order of the bundled model's scores, without loading its weights."""
+    return json.loads((BUNDLED / DESCRIPTION).read_bytes())["inventory"]["acts"]
 
 
 def read_network(folder: Traversable) -> Network:
@@ -89,6 +97,30 @@ class NetworkShim(Shim):
             ]
             self._optimizer = torch.optim.AdamW(groups, fused=True)
         return self._optimizer
+
+    def training_state(self, optimizer: Any) -> dict[str, Tensor]:
+        """All that training changes: the tuned weights, AdamW's moments and any averages."""
+        state = {f"weight/{n}": value.detach() for n, value in enumerate(self._tuned_parameters())}
+        for number, moments in self.torch_optimizer.state_dict()["state"].items():
+            state |= {f"adam/{number}/{name}": value for name, value in moments.items()}
+        if averages := (optimizer.averages or {}).get(self._averages_key):
+            state |= {f"average/{n}": value for n, value in enumerate(averages)}
+            state["averaged"] = torch.tensor(optimizer.nr_update[self._averages_key])
+        return state
+
+    def restore_training(self, state: dict[str, Tensor], optimizer: Any) -> None:
+        numbers, device = range(len(self._tuned_parameters())), self.network.encoder.device
+        self._assign([state[f"weight/{n}"] for n in numbers])
+        moments: dict[int, dict[str, Tensor]] = {}
+        for key, value in state.items():
+            if key.startswith("adam/"):
+                _, number, name = key.split("/")
+                moments.setdefault(int(number), {})[name] = value
+        self.torch_optimizer.load_state_dict(self.torch_optimizer.state_dict() | {"state": moments})
+        if "averaged" in state:
+            averages = [state[f"average/{n}"].to(device) for n in numbers]
+            optimizer.averages[self._averages_key] = averages
+            optimizer.nr_update[self._averages_key] = int(state["averaged"])
 
     @contextmanager
     def use_params(self, params: dict[Any, Any]) -> Iterator[None]:
