@@ -1,16 +1,18 @@
 """Batches made of chunks of conversations, presented as variously as users' text is."""
 
-import random
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
+from random import Random
 
+import torch
 from spacy.training import Example
 
 from ..conversation import Utterance
 from ..errors import TurndaError
 from ..nn.network import Passage
-from ..pipeline.examples import CHUNK, Chunk, regroup
+from ..pipeline.examples import CHUNK, Chunk, input_doc, regroup
+from ..pipeline.extensions import conversation_key
 from .styles import STYLES, check_styles
 
 SHORT_LENGTHS = (1, 1, 1, 2, 2, 3, 4, 6, 8)
@@ -18,13 +20,15 @@ SHORT_LENGTHS = (1, 1, 1, 2, 2, 3, 4, 6, 8)
 
 @dataclass(frozen=True, kw_only=True)
 class ConversationBatcher:
-    """docs/training.md explains each setting. Randomness comes from spaCy's seed."""
+    """docs/training.md explains each setting."""
 
     size: int
     chunk_size: int
     styles: Sequence[str]
     short_chunks: float
     hide_inputs: float
+    random: Random = field(default_factory=lambda: Random(torch.initial_seed()))
+    """Its own, from spaCy's seed: merely importing some libraries draws from Python's."""
 
     def __post_init__(self) -> None:
         check_styles(self.styles)
@@ -32,8 +36,9 @@ class ConversationBatcher:
             raise TurndaError("The batcher's size and chunk_size must be 1 or more.")
 
     def __call__(self, examples: Iterable[Example]) -> Iterator[list[Example]]:
-        chunks = [chunk for said in regroup(examples) for chunk in self._cut(said)]
-        random.shuffle(chunks)
+        conversations = sorted(regroup(examples), key=_unshuffled)
+        chunks = [chunk for conversation in conversations for chunk in self._cut(conversation)]
+        self.random.shuffle(chunks)
         batch: list[Example] = []
         for chunk in chunks:
             # Close the batch wherever it comes nearer to its size.
@@ -50,21 +55,26 @@ class ConversationBatcher:
     def _cut(self, conversation: list[Example]) -> Iterator[list[Example]]:
         """Cut at a new offset each time. Some chunks crumble, to teach scant context."""
         size = self.chunk_size
-        offset = random.randrange(size) if len(conversation) > size else 0
+        offset = self.random.randrange(size) if len(conversation) > size else 0
         for start in range(-offset, len(conversation), size):
             chunk = conversation[max(start, 0) : start + size]
-            if random.random() >= self.short_chunks:
+            if self.random.random() >= self.short_chunks:
                 yield chunk
                 continue
             while chunk:
-                length = random.choice(SHORT_LENGTHS)
+                length = self.random.choice(SHORT_LENGTHS)
                 yield chunk[:length]
                 chunk = chunk[length:]
 
     def _mark(self, size: int) -> Chunk:
         kinds = ("speaker", "role", "signals", "topic")
-        hidden = {kind for kind in kinds if random.random() < self.hide_inputs}
-        return Chunk(size, partial(_present, style=random.choice(self.styles), hidden=hidden))
+        hidden = {kind for kind in kinds if self.random.random() < self.hide_inputs}
+        return Chunk(size, partial(_present, style=self.random.choice(self.styles), hidden=hidden))
+
+
+def _unshuffled(conversation: list[Example]) -> tuple[str, str]:
+    first = input_doc(conversation[0])
+    return str(conversation_key(first)), first.text
 
 
 def _present(passage: Passage, style: str, hidden: set[str]) -> Passage:

@@ -23,6 +23,7 @@ from ..nn.packing import Packing, batch_by_length
 from ..nn.tokens import Group
 
 FORMAT_VERSION = 1
+PAGE_BYTES = 16384
 
 
 class FrozenCache:
@@ -37,9 +38,9 @@ class FrozenCache:
         groups = sorted({Group(ids) for ids in self.encoder.tokenizer(texts).values()})
         try:
             with closing(self._connect()) as database:
-                database.execute("PRAGMA page_size = 16384")
+                database.execute(f"PRAGMA page_size = {PAGE_BYTES}")
                 database.execute("CREATE TABLE IF NOT EXISTS outputs (ids BLOB UNIQUE, rows BLOB)")
-                known = {key for (key,) in database.execute("SELECT ids FROM outputs")}
+                known = self._known_keys(database)
                 missing = [group for group in groups if _key(group) not in known]
                 if missing:
                     self._write(database, missing)
@@ -48,15 +49,28 @@ class FrozenCache:
             raise InputError(self.path, cause) from error
 
     def read(self, groups: Sequence[Group]) -> Tensor | None:
-        rows = bytearray()
-        with closing(self._connect()) as database:
-            for group in groups:
-                query = database.execute("SELECT rows FROM outputs WHERE ids = ?", [_key(group)])
-                if (found := query.fetchone()) is None:
-                    return None
-                rows += found[0]
+        rows, query = bytearray(), "SELECT rows FROM outputs WHERE ids = ?"
+        try:
+            with closing(self._connect()) as database:
+                for group in groups:
+                    if (found := database.execute(query, [_key(group)]).fetchone()) is None:
+                        return None
+                    rows += found[0]
+        except sqlite3.DatabaseError:
+            # Someone deleted it to free the disk. Training only gets slower.
+            return None
         hidden = torch.frombuffer(rows, dtype=torch.float16)
         return hidden.view(-1, self.encoder.transformer.width).float()
+
+    def _known_keys(self, database: sqlite3.Connection) -> set[bytes]:
+        # The transaction keeps other runs from writing while the file is measured.
+        with database:
+            database.execute("BEGIN")
+            known = {key for (key,) in database.execute("SELECT ids FROM outputs")}
+            # SQLite notices missing pages, but fills out a part of one with zeros.
+            if self.path.stat().st_size % PAGE_BYTES:
+                raise sqlite3.DatabaseError("it is cut short")
+        return known
 
     def _write(self, database: sqlite3.Connection, groups: list[Group]) -> None:
         encoder = self.encoder

@@ -9,7 +9,7 @@ from spacy.language import Language
 from spacy.util import registry, resolve_dot_names
 
 from ..errors import TurndaError
-from ..pipeline.component import find_component
+from ..pipeline.component import TurnDialogueAct
 from .cache import FrozenCache
 from .styles import STYLES
 
@@ -45,11 +45,15 @@ def plan_training(nlp: Language, cache: Path | None) -> None:
         max_epochs=0, max_steps=frequency * evaluations, eval_frequency=frequency
     )
 
-    encoder = find_component(nlp).shim.network.encoder
-    # A GPU works the frozen layers out faster than a disk can deliver them.
-    if cache and encoder.cacheable and encoder.device.type == "cpu":
-        styles = [STYLES[name] for name in set(getattr(batcher, "styles", ["corpus"]))]
-        texts = {example.predicted.text for example in train}
-        texts = {style(text) for style in styles for text in texts}
-        encoder.store = store = FrozenCache(cache, encoder)
-        store.fill(texts | {example.predicted.text for example in dev})
+    # Not `nlp.pipeline`: spaCy has disabled a sourced component for now.
+    for name, component in nlp.components:
+        if not isinstance(component, TurnDialogueAct) or name in training["frozen_components"]:
+            continue
+        encoder = component.shim.network.encoder
+        # A GPU works the frozen layers out faster than a disk can deliver them.
+        if cache and encoder.cacheable and encoder.device.type == "cpu":
+            styles = [STYLES[style] for style in set(getattr(batcher, "styles", ["corpus"]))]
+            texts = {example.predicted.text for example in train}
+            texts = {style(text) for style in styles for text in texts}
+            encoder.store = store = FrozenCache(cache, encoder)
+            store.fill(texts | {example.predicted.text for example in dev})

@@ -16,6 +16,7 @@ from ..errors import InputError, TurndaError
 from ..pipeline import extensions as keys
 from ..pipeline.docbin import from_docbin, to_docbin
 from ..pipeline.docs import make_docs, split_conversations
+from ..pipeline.examples import CHUNK
 from .styles import STYLES, check_styles
 
 # spaCy builds a new reader to initialize, to plan and to train, and reads at every evaluation.
@@ -52,11 +53,16 @@ class ConversationCorpus:
         if not self.path.exists():
             raise InputError(self.path, "there is no such file or folder")
         files = walk_corpus(self.path, ".spacy")
+        if not files:
+            raise InputError(self.path, "expected a .spacy file, or a folder of them")
         key = (self.styles, *((file, file.stat().st_mtime_ns) for file in files))
         known = _already_read.setdefault(nlp, {})
         if key not in known:
             with _no_garbage_collection():
                 known[key] = list(self._read(nlp, files))
+        # One file may serve as train and dev, and dev conversations are read whole.
+        for example in known[key]:
+            example.predicted.user_data.pop(CHUNK, None)
         return list(known[key])
 
     def _read(self, nlp: Language, files: list[Path]) -> Iterator[Example]:
@@ -88,9 +94,12 @@ def _no_garbage_collection() -> Iterator[None]:
 
 def _load(nlp: Language, file: Path) -> Iterator[Doc]:
     try:
-        return from_docbin(DocBin().from_disk(file), nlp.vocab)
+        docbin = DocBin().from_disk(file)
     except ValueError as error:
         raise InputError(file, "this is not a sound DocBin file") from error
+    if None in docbin.user_data:
+        raise InputError(file, "it has no speakers or acts. Use DocBin(store_user_data=True).")
+    return from_docbin(docbin, nlp.vocab)
 
 
 def _with_data(doc: Doc, user_data: dict) -> Doc:

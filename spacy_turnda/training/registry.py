@@ -7,6 +7,7 @@ from pathlib import Path
 from spacy.language import Language
 from spacy.util import registry
 
+from ..errors import TurndaError
 from .batcher import ConversationBatcher
 from .plan import plan_training, warm_up_and_decay
 from .reader import ConversationCorpus
@@ -36,6 +37,8 @@ def build_batcher(
 
 @registry.schedules("spacy_turnda.WarmUpAndDecay.v1")
 def build_schedule(peak: float, total_steps: int, warm_up: float = 0.06) -> Iterator[float]:
+    if not 0 <= warm_up < 1:
+        raise TurndaError("warm_up is a share of all steps: at least 0, and less than 1.")
     return warm_up_and_decay(peak, total_steps, warm_up)
 
 
