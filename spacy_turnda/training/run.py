@@ -1,4 +1,4 @@
-"""Running `spacy train` from Python, on the best device there is."""
+"""Training from Python, on the best device there is."""
 
 import gc
 import sys
@@ -10,11 +10,12 @@ from typing import Any, TextIO
 import spacy
 import torch
 from spacy.training.initialize import init_nlp
-from spacy.training.loop import DIR_MODEL_BEST, train
+from spacy.training.loop import DIR_MODEL_BEST
 from thinc.api import Config, ConfigValidationError
 from thinc.compat import has_cupy_gpu
 
 from ..errors import TurndaError
+from .loop import train
 
 
 def use_best_device() -> int:
@@ -48,17 +49,16 @@ def load_config(config: str | Path, overrides: Mapping[str, Any]) -> Config:
 
 
 def run_training(config: Config, output: Path, log: TextIO = sys.stdout) -> Path:
-    """Train, and return the checkpoint that did best on dev."""
+    """Train, or go on with this same run if it was cut off. Return the best checkpoint on dev."""
     device = use_best_device()
     try:
         nlp = init_nlp(config, use_gpu=device)
     except ConfigValidationError as error:
         raise TurndaError(str(error)) from error
-    output.mkdir(parents=True, exist_ok=True)
     # Spare the garbage collector the corpus, which stays in memory throughout.
     gc.freeze()
     try:
-        train(nlp, output, use_gpu=device, stdout=log, stderr=sys.stderr)
+        train(nlp, output, log)
     finally:
         gc.unfreeze()
     return output / DIR_MODEL_BEST
