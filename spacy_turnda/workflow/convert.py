@@ -4,6 +4,7 @@ import shutil
 from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
+from zipfile import is_zipfile
 
 import spacy
 from tqdm import tqdm
@@ -53,8 +54,9 @@ def _download(url: str, path: Path) -> None:
             unfinished.open("wb") as file,
         ):
             shutil.copyfileobj(source, file)
-            if response.length:
-                raise HTTPException("the connection closed early")
+        # The connection may close early, or a proxy answer with its log-in page.
+        if not is_zipfile(unfinished):
+            raise HTTPException("what arrived is not a whole zip")
         unfinished.replace(path)
     except (OSError, HTTPException) as error:
         cause = f"the download failed ({error}). Fetch {url} and save it under this name."

@@ -9,7 +9,8 @@ from spacy.language import Language
 from wasabi import table
 
 from ..conversation import Conversation
-from ..corpora import repeated_test_ids
+from ..corpora import SPLITS, repeated_test_ids
+from ..errors import TurndaError
 from ..metrics import score_acts
 from ..pipeline.labelling import label_conversations
 from ..training.styles import restyle
@@ -24,6 +25,8 @@ Figures = dict[str, dict[str, Any]]
 
 def evaluate(nlp: Language, corpus: str, name: str, split: str = "test") -> Figures:
     """Print the figures, and write them to metrics/<name>.json under "<corpus> <style>"."""
+    if split not in SPLITS:
+        raise TurndaError(f"Unknown split {split!r}. There are: {', '.join(SPLITS)}.")
     figures: Figures = {}
     for part in [*BUNDLED_PARTS, "swda-acts"] if corpus == "bundled" else [corpus]:
         splits = fetch_corpus(part)
@@ -35,6 +38,8 @@ def evaluate(nlp: Language, corpus: str, name: str, split: str = "test") -> Figu
                 seen = set(repeated_test_ids(splits))
                 unseen = (conversation for conversation in labelled if conversation.id not in seen)
                 figures[f"{part} {style}, not in training"] = _score(unseen)
+    if not figures:
+        raise TurndaError(f"The corpus {corpus} has no {split} conversations.")
     METRICS.mkdir(exist_ok=True)
     srsly.write_json(METRICS / f"{name}.json", figures)
     _show(figures)
