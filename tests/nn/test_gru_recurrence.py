@@ -1,0 +1,29 @@
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from spacy_turnda.nn.gru import BiGRU, TimeOrder
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(st.lists(st.integers(1, 9), min_size=1, max_size=5))
+def test_states_and_gradients_match_torch(lengths):
+    torch.manual_seed(0)
+    gru = BiGRU(6, 4)
+    inputs = torch.randn(sum(lengths), 6, requires_grad=True)
+    carried = torch.randn(len(lengths), 4)
+    direction = torch.randn(sum(lengths), 8)
+
+    ours = gru.read(inputs, TimeOrder(lengths, inputs.device), carried)
+    theirs = torch.cat(
+        [
+            torch.nn.GRU.forward(gru, passage, torch.stack([state, torch.zeros(4)]))[0]
+            for passage, state in zip(inputs.split(lengths), carried, strict=True)
+        ]
+    )
+
+    torch.testing.assert_close(ours, theirs)
+    leaves = [inputs, *gru.parameters()]
+    torch.testing.assert_close(
+        torch.autograd.grad(ours, leaves, direction), torch.autograd.grad(theirs, leaves, direction)
+    )

@@ -1,0 +1,174 @@
+"""Whole runs of the shipped configs, a few steps long."""
+
+import io
+from itertools import islice
+from pathlib import Path
+
+import pytest
+import spacy
+import torch
+from spacy.language import Language
+from spacy.training.initialize import init_nlp
+
+from spacy_turnda import TurndaError, make_docs
+from spacy_turnda.pipeline.docbin import to_docbin
+from spacy_turnda.training import run
+from spacy_turnda.training.registry import build_schedule
+
+NAME = "turn_dialogue_act"
+
+
+def train(config, output="run"):
+    return run.run_training(config, Path(output), io.StringIO())
+
+
+def weights(pipeline):
+    return (pipeline / NAME / "weights.safetensors").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["default", "paper", "small", "large", "student", "finetune"])
+def test_every_config_trains(toy_config, toy_settings, make_pipeline, toy, name):
+    overrides = {}
+    if name == "student":
+        make_pipeline(toy["train"]).to_disk("teacher")
+        overrides = {"paths.teacher": "teacher"}
+    if name == "finetune":
+        paths = {key: toy_settings[key] for key in ("paths.train", "paths.dev")}
+        config = run.load_config(name, paths | {"training.max_steps": 1})
+    else:
+        config = toy_config(name, overrides)
+    nlp = spacy.load(train(config))
+    assert nlp("red")._.dialogue_act in nlp.get_pipe(NAME).labels
+    assert nlp.meta["performance"]["dialogue_act_acc"] > 0
+
+
+@pytest.mark.parametrize("name", ["small", "default"])
+def test_the_same_seed_gives_the_same_model_with_a_cold_or_warm_cache(toy_config, name):
+    first, again, other = (
+        weights(train(toy_config(name, {"system.seed": seed})).with_name("model-last"))
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other
+    assert len(list(Path().glob("cache/*"))) == (name == "default")
+
+
+@pytest.mark.parametrize("epochs, steps, every", [(3, 0, 0), (3, 0, 7), (0, 10, 4), (1, 0, 999)])
+def test_the_plan_ends_on_an_evaluation(toy_config, epochs, steps, every):
+    keys = ("training.max_epochs", "training.max_steps", "training.eval_frequency")
+    nlp = init_nlp(toy_config("small", zip(keys, (epochs, steps, every), strict=True)))
+    training = nlp.config.interpolate()["training"]
+    assert training["max_steps"] % training["eval_frequency"] == 0
+    # The toy task fills about ten batches.
+    assert training["max_steps"] == pytest.approx(steps or epochs * 10, rel=0.25)
+    assert training["optimizer"]["learn_rate"]["total_steps"] == training["max_steps"]
+
+
+def test_the_rate_rises_then_falls_and_no_step_is_wasted():
+    rates = list(islice(build_schedule(1.0, 100, 0.1), 101))
+    peak = rates.index(max(rates))
+    assert (peak, max(rates)) == (pytest.approx(10, abs=1), pytest.approx(1, abs=0.02))
+    assert rates[:peak] == sorted(rates[:peak])
+    assert rates[peak:] == sorted(rates[peak:], reverse=True)
+    assert 0 < rates[-1] < 0.02
+
+
+@pytest.mark.parametrize(
+    "overrides, message",
+    [
+        ({"training.accumulate_gradient": 2}, "accumulate_gradient would slice"),
+        ({"training.max_epochs": -1}, "max_epochs"),
+        ({"training.max_epochs": 0, "training.max_steps": 0}, "max_epochs"),
+        ({"training.batcher.size": 0}, "1 or more"),
+        ({"training.batcher.sise": 1}, "sise"),
+        ({"training.optimizer.learn_rate.warm_up": 1.0}, "warm_up"),
+        ({"trainig.dropout": 1}, "trainig"),
+        ({"paths.dev": None}, "--paths.dev"),
+    ],
+)
+def test_a_config_that_cannot_work_is_explained(toy_config, overrides, message):
+    with pytest.raises(TurndaError, match=message):
+        train(toy_config("small", overrides))
+
+
+def test_an_unknown_config_is_explained():
+    with pytest.raises(TurndaError, match="one of: default"):
+        run.load_config("smal", {})
+
+
+def test_without_acts_in_dev_the_last_checkpoint_is_the_best(toy_config):
+    to_docbin(make_docs(spacy.blank("en"), ["red"])).to_disk("uncoded.spacy")
+    best = train(toy_config("small", {"paths.dev": "uncoded.spacy"}))
+    assert weights(best) == weights(best.with_name("model-last"))
+
+
+def test_spacys_own_batcher_is_refused(toy_config):
+    config = toy_config("small", {"corpora.dev.styles": ["corpus"]})
+    config["training"]["batcher"] = {
+        "@batchers": "spacy.batch_by_sequence.v1",
+        "size": 64,
+        "get_length": None,
+    }
+    with pytest.raises(TurndaError, match=r"ConversationBatcher\.v1"):
+        train(config)
+
+
+def test_a_gpu_without_cupy_is_explained(monkeypatch, capsys):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(run, "has_cupy_gpu", False)
+    assert run.use_best_device() == -1
+    assert "CuPy" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("order", [["senter", NAME], [NAME, "senter"]])
+def test_another_component_trains_beside_it(toy_config, order):
+    config = toy_config("default", {"nlp.pipeline": order})
+    config["components"]["senter"] = {"factory": "senter"}
+    doc = spacy.load(train(config))("red again")
+    assert doc._.dialogue_act and doc.has_annotation("SENT_START")
+
+
+@pytest.mark.parametrize("frozen", [[], [NAME]], ids=["tuned", "frozen"])
+def test_a_sourced_component_goes_on_or_stays_frozen(toy_config, make_pipeline, toy, frozen):
+    make_pipeline(toy["train"], tuned_layers=1).to_disk("source")
+    config = toy_config(
+        "default", {"nlp.pipeline": [NAME, "senter"], "training.frozen_components": frozen}
+    )
+    config["components"] = {NAME: {"source": "source"}, "senter": {"factory": "senter"}}
+    last = train(config).with_name("model-last")
+    assert (weights(last) == weights(Path("source"))) == bool(frozen)
+
+
+def test_it_annotates_training_batches_for_a_later_component(toy_config, make_pipeline, toy):
+    seen = {}
+
+    @Language.component("note_scores")
+    def note_scores(doc):
+        seen.setdefault((doc._.conversation_id, doc._.utterance_index), doc._.dialogue_act_scores)
+        return doc
+
+    source = make_pipeline(toy["train"])
+    source.to_disk("source")
+    config = toy_config("paper", {"nlp.pipeline": [NAME, "note_scores", "senter"]})
+    config["components"] = {
+        NAME: {"source": "source"},
+        "note_scores": {"factory": "note_scores"},
+        "senter": {"factory": "senter"},
+    }
+    config["training"].update(frozen_components=[NAME], annotating_components=[NAME, "note_scores"])
+    train(config)
+    # Conversations 0 to 9 might be dev's.
+    trained_on = {number for number, _ in seen if number >= 10}
+    assert trained_on
+    for number in trained_on:
+        for index, doc in enumerate(source.pipe(make_docs(source, toy["train"][number]))):
+            assert seen[number, index] == pytest.approx(doc._.dialogue_act_scores, abs=1e-5)
+
+
+@pytest.mark.gpu
+def test_a_run_on_a_gpu_loads_anywhere(toy_config):
+    pytest.importorskip("cupy")
+    try:
+        best = train(toy_config("large"))
+    finally:
+        spacy.require_cpu()
+    assert spacy.load(best)("red")._.dialogue_act
