@@ -2,9 +2,10 @@
 
 import threading
 from collections import deque
-from dataclasses import replace
+from typing import NamedTuple
 from uuid import uuid4
 
+import numpy
 from spacy.language import Language
 from spacy.tokens import Doc
 
@@ -15,9 +16,57 @@ from ..nn.network import Carry, Passage
 from . import extensions as keys
 from .component import find_component
 from .docs import make_doc
-from .stream import BLOCK, LOOKAHEAD
+from .stream import Labeller, cut_blocks
 
+# At most stream.LOOKAHEAD, so that these all lie after the latest cut.
 REVISABLE = 64
+
+
+class _Heard(NamedTuple):
+    utterance: Utterance
+    before: Carry | None
+
+
+class LiveScorer:
+    """One conversation's state, for one thread at a time. It makes no Docs."""
+
+    def __init__(self, labeller: Labeller, topic: str | None = None) -> None:
+        self.count = 0
+        self._labeller = labeller
+        self._topic = topic
+        self._recent: deque[_Heard] = deque(maxlen=REVISABLE)
+        # What the next utterance is read with: the carry, and the utterances that follow it.
+        self._carry: Carry | None = None
+        self._pending: list[Utterance] = []
+
+    def add(self, utterance: Utterance) -> numpy.ndarray:
+        """(1, acts) probabilities. After an error, the state is as it was."""
+        labeller, topic, before = self._labeller, self._topic, self._carry
+        if labeller.network.is_incremental:
+            labeller.memo = Memo()
+            scores, self._carry = labeller.score([Passage([utterance], topic, before, 1)])
+        else:
+            *full, last = cut_blocks([*self._pending, utterance])
+            for block in full:
+                passage = Passage(block.items + block.ahead, topic, before, len(block.items))
+                _, before = labeller.score([passage])
+            scores, _ = labeller.score([Passage(last.items, topic, before)])
+            self._carry, self._pending = before, last.items
+        self._recent.append(_Heard(utterance, before))
+        self.count += 1
+        return scores[-1:]
+
+    def revise(self, count: int) -> numpy.ndarray:
+        """Probabilities for the latest `count` utterances, or as many as there are."""
+        if not 0 < count <= REVISABLE:
+            raise TurndaError(f"Between 1 and {REVISABLE} utterances can be revised, not {count}.")
+        recent = list(self._recent)[-count:]
+        if not recent:
+            return numpy.empty((0, len(self._labeller.network.inventory.acts)))
+        utterances = self._pending or [heard.utterance for heard in recent]
+        before = self._carry if self._pending else recent[0].before
+        scores, _ = self._labeller.score([Passage(utterances, self._topic, before)])
+        return scores[-len(recent) :]
 
 
 class LiveConversation:
@@ -30,13 +79,9 @@ class LiveConversation:
         self.conversation_id = uuid4().hex if conversation_id is None else conversation_id
         self.topic = topic
         self._component = find_component(nlp)
-        self._labeller = self._component.labeller()
+        self._scorer = LiveScorer(self._component.labeller(), topic)
+        self._docs: deque[Doc] = deque(maxlen=REVISABLE)
         self._lock = threading.Lock()
-        self._count = 0
-        self._recent: deque[tuple[Doc, Utterance, Carry | None]] = deque(maxlen=REVISABLE)
-        # What the next utterance is read with: the carry, and the utterances that follow it.
-        self._carry: Carry | None = None
-        self._pending: list[Utterance] = []
 
     def add(
         self,
@@ -51,43 +96,24 @@ class LiveConversation:
         """Run the whole pipeline on one more utterance."""
         if not isinstance(text, str):
             raise TurndaError(f"An utterance's text must be a string, not {text!r:.80}")
+        # A stream can cut an emoji in half, and a caller can refill one dict of signals.
+        text, signals = text.encode(errors="replace").decode(), signals and dict(signals)
         said = Utterance(text, speaker, start, end, role=role, signals=signals)
         with self._lock:
-            doc = make_doc(self.nlp, said, self.conversation_id, self._count, self.topic)
+            doc = make_doc(self.nlp, said, self.conversation_id, self._scorer.count, self.topic)
             for _, component in self.nlp.pipeline:
-                doc = self._label(doc) if component is self._component else component(doc)
+                if component is self._component:
+                    scores = self._scorer.add(keys.read_utterance(doc))
+                    self._component.set_annotations([doc], scores)
+                    self._docs.append(doc)
+                else:
+                    doc = component(doc)
             return doc
 
     def revise(self, count: int = 10) -> list[Doc]:
         """Copies of the latest Docs, oldest first, labelled again now that more was said."""
-        if not 0 < count <= REVISABLE:
-            raise TurndaError(f"Between 1 and {REVISABLE} utterances can be revised, not {count}.")
         with self._lock:
-            recent = list(self._recent)[-count:]
-            if not recent:
-                return []
-            passage = Passage(self._pending, self.topic, self._carry)
-            if self._labeller.network.is_incremental:
-                passage = Passage([said for _, said, _ in recent], self.topic, recent[0][2])
-            scores, _ = self._labeller.score([passage])
-        docs = [doc.copy() for doc, _, _ in recent]
-        self._component.set_annotations(docs, scores[-len(docs) :])
+            scores = self._scorer.revise(count)
+            docs = [doc.copy() for doc in list(self._docs)[-count:]]
+        self._component.set_annotations(docs, scores)
         return docs
-
-    def _label(self, doc: Doc) -> Doc:
-        utterance = keys.read_utterance(doc)
-        passage = Passage([*self._pending, utterance], self.topic, self._carry)
-        if self._labeller.network.is_incremental:
-            passage.carry_after = 1
-            self._labeller.memo = Memo()
-        elif len(passage.utterances) == BLOCK + LOOKAHEAD:
-            # Cut where a batch would.
-            _, carry = self._labeller.score([replace(passage, carry_after=BLOCK)])
-            passage = Passage(passage.utterances[BLOCK:], self.topic, carry)
-        scores, carry = self._labeller.score([passage])
-        self._component.set_annotations([doc], scores[-1:])
-        self._recent.append((doc, utterance, passage.before))
-        self._pending = list(passage.utterances[passage.carry_after :])
-        self._carry = carry or passage.before
-        self._count += 1
-        return doc

@@ -11,6 +11,8 @@ from typing import BinaryIO, TextIO
 
 from ..errors import TurndaError
 
+DRAFTS = ".turnda-*.tmp"
+
 
 @contextmanager
 def open_output(path: Path | None) -> Iterator[BinaryIO]:
@@ -24,7 +26,7 @@ def open_output(path: Path | None) -> Iterator[BinaryIO]:
             yield stream
     else:
         target = path.resolve()
-        draft = target.with_name(f".turnda-{secrets.token_hex(4)}.tmp")
+        draft = target.with_name(DRAFTS.replace("*", secrets.token_hex(4)))
         try:
             draft.touch(exist_ok=False)
             if target.exists():

@@ -17,6 +17,12 @@ _SIGNED_NUMBER = re.compile(r"[+-](\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?%?")
 _BLOCK_ROWS = 1000
 
 
+def cell_text(value: Any) -> str:
+    """Any value as text that UTF-8 can hold."""
+    text = to_json(value) if isinstance(value, list | dict) else str(value)
+    return text.encode(errors="backslashreplace").decode()
+
+
 def write_jsonl(rows: Iterable[Row], stream: TextIO) -> None:
     for row in rows:
         stream.write(to_json(row) + "\n")
@@ -50,13 +56,13 @@ def _blocks(rows: Iterator[Row], header: Row, one_table: bool) -> Iterator[list[
     while block := list(islice(rows, _BLOCK_ROWS)):
         names = dict.fromkeys(chain.from_iterable(block))
         header.update((name, None) for name in names if name not in left_out)
-        yield [_cells(row, header) for row in block]
+        yield [csv_cells(row, header) for row in block]
         if one_table:
             # A column that has repeated ours so far is the one that ours is read from.
             left_out = {f"input_{name}" for name in header}
 
 
-def _cells(row: Row, header: Iterable[str]) -> list[Any]:
+def csv_cells(row: Row, header: Iterable[str]) -> list[Any]:
     return [
         (_as_text(value) if value[:1] in _FORMULA_STARTS else value)
         if type(value) is str

@@ -11,7 +11,7 @@ from xlsxwriter import Workbook
 
 from ..errors import TurndaError
 from .rows import Row
-from .text_files import to_json
+from .text_files import cell_text
 
 # Excel's own limits.
 SHEET_ROWS = 1_048_575
@@ -23,7 +23,7 @@ _DATE_FORMATS = {datetime: "yyyy-mm-dd hh:mm:ss", date: "yyyy-mm-dd", time: "hh:
 
 
 def write_workbook(sheets: Mapping[str, Iterable[Row]], stream: BinaryIO) -> None:
-    """Write each named sheet. Rows that one sheet cannot hold go on in `NAME 2`, and so on."""
+    """Write each named sheet."""
     options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
     # xlsxwriter hides a failed write behind errors of its own, so it is not given the stream.
     packed = io.BytesIO()
@@ -31,11 +31,10 @@ def write_workbook(sheets: Mapping[str, Iterable[Row]], stream: BinaryIO) -> Non
         for name, lazy_rows in sheets.items():
             rows = list(lazy_rows)
             header = list(dict.fromkeys(chain.from_iterable(rows)))
-            if len(header) > SHEET_COLUMNS:
-                raise TurndaError(f"Excel holds only {SHEET_COLUMNS:,} columns. Write CSV instead.")
-            for part, first in enumerate(range(0, len(rows), SHEET_ROWS), 1):
-                title = name if part == 1 else f"{name} {part}"
-                _write_sheet(book, title, header, rows[first : first + SHEET_ROWS])
+            if len(rows) > SHEET_ROWS or len(header) > SHEET_COLUMNS:
+                size = f"{SHEET_ROWS:,} rows of {SHEET_COLUMNS:,} columns"
+                raise TurndaError(f"Excel holds only {size}. Write CSV instead.")
+            _write_sheet(book, name, header, rows)
     stream.write(packed.getbuffer())
 
 
@@ -47,7 +46,7 @@ def _write_sheet(book: Workbook, title: str, header: list[str], rows: list[Row])
     dates = {kind: book.add_format({"num_format": code}) for kind, code in _DATE_FORMATS.items()}
     for column, name in enumerate(header):
         sheet.set_column(column, column, _WIDTHS.get(name, min(len(name) + 4, 40)))
-        sheet.write_string(0, column, _text(name), bold)
+        sheet.write_string(0, column, cell_text(name), bold)
     for number, row in enumerate(rows, 1):
         for column, value in enumerate(map(row.get, header)):
             if value is None or value == "":
@@ -56,7 +55,7 @@ def _write_sheet(book: Workbook, title: str, header: list[str], rows: list[Row])
                 sheet.write_datetime(number, column, value, dates[type(value)])
             elif _is_exact_number(value):
                 sheet.write(number, column, value)
-            elif len(text := _text(value)) <= CELL_CHARACTERS:
+            elif len(text := cell_text(value)) <= CELL_CHARACTERS:
                 # Unlike `write`, this never turns text into a formula or a link.
                 sheet.write_string(number, column, text)
             else:
@@ -71,8 +70,3 @@ def _is_exact_number(value: Any) -> bool:
     if isinstance(value, int):
         return abs(value) < 10**15
     return isinstance(value, float) and math.isfinite(value)
-
-
-def _text(value: Any) -> str:
-    text = to_json(value) if isinstance(value, list | dict) else str(value)
-    return text.encode(errors="backslashreplace").decode()

@@ -136,13 +136,10 @@ def test_workbook_keeps_the_types_of_own_columns():
     assert row[len(COLUMNS) :] == (datetime(2024, 3, 1, 9), 3, True, "007", "100000000000000001")
 
 
-def test_workbook_goes_on_in_another_sheet(monkeypatch):
+def test_workbook_refuses_more_rows_than_a_sheet_holds(monkeypatch):
     monkeypatch.setattr(workbook, "SHEET_ROWS", 2)
-    book = as_workbook(talk(*map(said, "abc")))
-    assert {sheet.title: [cell.value for cell in sheet["G"]] for sheet in book} == {
-        "Utterances": ["text", "a", "b"],
-        "Utterances 2": ["text", "c"],
-    }
+    with pytest.raises(TurndaError, match="only 2 rows"):
+        as_workbook(talk(*map(said, "abc")))
 
 
 def test_workbook_refuses_to_cut_a_long_cell():

@@ -2,18 +2,16 @@
 
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ...conversation import Conversation
-from ...errors import TurndaError
-from ..formats import Format, choose_format, write_labels
-from ..messages import show_note
+from ..formats import Format, choose_format
+from ..inputs import find_inputs, parse_merges
+from ..inputs import refuse_to_overwrite as _refuse_to_overwrite  # noqa: F401
 from ..options import ActColumn, ConversationColumn, Model, SpeakerColumn, TextColumn
+from ..signal_options import ClockOffset, FrameRate, Signals
 from ..tally import Tally
 
 
@@ -24,9 +22,12 @@ def label(
     ] = None,
     model: Model = None,
     output: Annotated[
-        Path | None,
+        str | None,
         typer.Option(
-            "--output", "-o", metavar="FILE", help="Write here, in the format of the extension."
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="A file, whose extension sets the format, or a folder/ for a part for each input.",
         ),
     ] = None,
     format: Annotated[
@@ -56,82 +57,95 @@ def label(
     speaker_column: SpeakerColumn = None,
     conversation_column: ConversationColumn = None,
     act_column: ActColumn = None,
+    mapping: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Speakers' roles, besides the model's own.")
+    ] = None,
+    signals: Signals = None,
+    clock_offset: ClockOffset = 0.0,
+    frame_rate: FrameRate = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="Label each line of stdin as it comes.")
+    ] = False,
+    jobs: Annotated[
+        int, typer.Option("--jobs", "-j", min=1, metavar="N", help="Label in N processes.")
+    ] = 1,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Label on this Dask cluster.")
+    ] = None,
 ) -> None:
     """Label each utterance of transcripts with its dialogue act."""
-    from ...report.destination import open_output
-    from ...transcripts import find_transcripts, read_conversations
+    from ...transcripts.finding import as_paths
+    from ..label_run import LabelRun
 
-    if not paths and sys.stdin.isatty():
+    if not (paths or live) and sys.stdin.isatty():
         raise typer.BadParameter("name a transcript or a folder.", param_hint="PATH")
-    paths = paths or ["-"]
-    output = output.expanduser() if output and str(output) not in ("-", "/dev/stdout") else None
-    format = choose_format(format, output, by_speaker)
-    merges = _parse_merges(merge_speaker or [])
-    files = find_transcripts(paths)
-    if output:
-        _refuse_to_overwrite(output, files)
+    sources = as_paths(paths or ["-"])
+    target = Path(output).expanduser() if output and output not in ("-", "/dev/stdout") else None
+    merges = parse_merges(merge_speaker or [])
+    if live:
+        batch_only = by_speaker or split or signals or mapping or scheduler or jobs > 1
+        if sources != [Path("-")] or target or batch_only:
+            message = "it reads stdin, writes stdout, and takes --model, --format, --merge-speaker."
+            raise typer.BadParameter(message, param_hint="--live")
+        return _label_live(model, choose_format(format, None, by_speaker), merges)
 
-    tally = Tally()
-    conversations = read_conversations(
-        paths,
-        text_column=text_column,
-        speaker_column=speaker_column,
-        conversation_column=conversation_column,
-        act_column=act_column,
-        split=split,
-        on_error=tally.fail,
-        on_note=show_note,
+    files = find_inputs(sources, target)
+    folder = target if target and _names_folder(str(output), target, format) else None
+    if folder and Path("-") in files:
+        raise typer.BadParameter("stdin goes to one file, not a folder.", param_hint="--output")
+    if folder and not format:
+        format = Format.PARQUET if {f.suffix for f in files} == {".parquet"} else Format.CSV
+    format = choose_format(format, target, by_speaker)
+    if scheduler and jobs > 1:
+        raise typer.BadParameter("give it or --scheduler, not both.", param_hint="--jobs")
+    if format == Format.SPACY and (scheduler or jobs > 1):
+        raise typer.BadParameter("spacy is written by one process.", param_hint="--format")
+
+    run = LabelRun(
+        paths=sources,
+        files=files,
+        reading={
+            "text_column": text_column,
+            "speaker_column": speaker_column,
+            "conversation_column": conversation_column,
+            "act_column": act_column,
+            "split": split,
+        },
+        preparing={
+            "mapping": mapping,
+            "folder": signals,
+            "offset": clock_offset,
+            "frame_rate": frame_rate,
+        },
+        merges=merges,
+        model=model,
+        format=format,
+        by_speaker=by_speaker,
+        jobs=jobs,
+        scheduler=scheduler,
     )
-    rows_as_read = not (merges or split or text_column or speaker_column or conversation_column)
-    is_table = len(files) == 1 and files[0].suffix.lower() in (".csv", ".tsv", ".parquet")
-    # Whatever can fail quickly does so before the model is loaded.
-    with open_output(output) as stream:
-        if (first := next(conversations, None)) is None:
-            raise TurndaError("Nothing to label.")
-        conversations = _merge_speakers(chain([first], conversations), merges)
-        write_labels(
-            tally.count(conversations, progress=not stream.isatty()),
-            stream,
-            format,
-            model=model,
-            by_speaker=by_speaker,
-            one_table=is_table and rows_as_read and not output,
-        )
-    tally.show(output)
-    if tally.failures:
+    if folder:
+        run.write_parts(folder)
+    else:
+        run.write_file(target)
+    run.tally.show(target)
+    if run.tally.failed:
         raise typer.Exit(1)
 
 
-def _refuse_to_overwrite(output: Path, files: list[Path]) -> None:
-    if not output.is_file():
-        return
-    for file in files:
-        source = 0 if str(file) == "-" else file
-        if os.path.exists(source) and os.path.samestat(os.stat(source), output.stat()):
-            raise TurndaError(f"{output} is one of the inputs. Write the labels somewhere else.")
+def _names_folder(typed: str, output: Path, format: Format | None) -> bool:
+    is_bare = not (output.suffix or format or output.exists())
+    return typed.endswith(("/", os.sep)) or output.is_dir() or is_bare
 
 
-def _parse_merges(pairs: list[str]) -> dict[str, str]:
-    merges: dict[str, str] = {}
-    for pair in pairs:
-        old, _, new = (part.strip() for part in pair.partition("="))
-        if not (old and new):
-            raise typer.BadParameter(f"{pair!r} is not OLD=NEW.", param_hint="--merge-speaker")
-        # A=B with B=C makes both C, in either order.
-        new = merges.get(new, new)
-        merges = {name: new if to == old else to for name, to in merges.items()} | {old: new}
-    return merges
+def _label_live(model: str | None, format: Format, merges: dict[str, str]) -> None:
+    if format not in (Format.TABLE, Format.CSV, Format.JSONL):
+        raise typer.BadParameter("use table, csv or jsonl.", param_hint="--live")
+    from ...report.destination import as_text
+    from ..lines import label_lines
 
-
-def _merge_speakers(
-    conversations: Iterable[Conversation], merges: dict[str, str]
-) -> Iterator[Conversation]:
-    unseen = set(merges)
-    for conversation in conversations:
-        for utterance in conversation.utterances:
-            if utterance.speaker in merges:
-                unseen.discard(utterance.speaker)
-                utterance.speaker = merges[utterance.speaker]
-        yield conversation
-    for name in sorted(unseen):
-        show_note(f"--merge-speaker: no speaker is called {name!r}")
+    tally = Tally()
+    with as_text(sys.stdout.buffer) as stream:
+        label_lines(model, stream, format, merges, tally)
+    if tally.failed:
+        raise typer.Exit(1)

@@ -1,0 +1,81 @@
+"""`turnda label --live`: a label for each line of standard input, as it comes."""
+
+import csv
+import json
+import re
+import sys
+from collections.abc import Iterator
+from typing import TextIO
+
+from ..conversation import Conversation, Utterance
+from ..errors import InputError
+from ..pipeline.labelling import load_pipeline
+from ..report.rows import COLUMNS, Row, utterance_rows
+from ..report.terminal import printable
+from ..report.text_files import csv_cells, write_jsonl
+from ..service.session import Session
+from ..transcripts import parse_time
+from ..transcripts.names import AFTER_NAME, NAME, choose_names, clean_name
+from ..transcripts.source import visible
+from .formats import Format
+from .tally import Tally
+
+_NAMED = re.compile(rf"({NAME})\s?{AFTER_NAME}(.*)")
+
+
+def label_lines(
+    model: str | None, stream: TextIO, format: Format, merges: dict[str, str], tally: Tally
+) -> None:
+    session = Session(load_pipeline(model))
+    if format == Format.CSV:
+        csv.writer(stream).writerow(COLUMNS)
+        stream.flush()
+    for index, utterance in enumerate(_read_lines(tally)):
+        utterance.speaker = merges.get(utterance.speaker or "", utterance.speaker)
+        session.add(utterance)
+        [row] = utterance_rows([Conversation("stdin", [utterance], file="stdin")])
+        _write(row | {"index": index}, stream, format)
+        stream.flush()
+
+
+def _read_lines(tally: Tally) -> Iterator[Utterance]:
+    for number, content in enumerate(sys.stdin.buffer, 1):
+        line = visible(content.decode(errors="replace")).strip()
+        try:
+            utterance = _from_json(line) if re.match(r'\{\s*"', line) else _from_text(line)
+        except (KeyError, TypeError, ValueError, RecursionError):
+            tally.fail(InputError("stdin", 'expected {"speaker": "...", "text": "..."}', number))
+        else:
+            if utterance.text:
+                yield utterance
+
+
+def _from_text(line: str) -> Utterance:
+    named = _NAMED.fullmatch(line)
+    if named and choose_names([named[1]]):
+        return Utterance(named[2], clean_name(named[1]))
+    return Utterance(line)
+
+
+def _from_json(line: str) -> Utterance:
+    said = {key.lower(): value for key, value in json.loads(line).items() if value is not None}
+    if not isinstance(said["text"], str):
+        raise TypeError
+    text, speaker, role = (
+        visible(str(said.get(key, ""))).encode(errors="replace").decode().strip()
+        for key in ("text", "speaker", "role")
+    )
+    start, end = parse_time(said.get("start")), parse_time(said.get("end"))
+    return Utterance(text, clean_name(speaker), start, end, role=clean_name(role))
+
+
+def _write(row: Row, stream: TextIO, format: Format) -> None:
+    if format == Format.CSV:
+        csv.writer(stream).writerow(csv_cells(row, COLUMNS))
+    elif format == Format.JSONL:
+        write_jsonl([row], stream)
+    else:
+        said = ": ".join(filter(None, [row["speaker"], row["text"]]))
+        print(
+            printable(f"{row['act'] or '':16} {row['confidence'] or 0:4.0%}  {said}"), file=stream
+        )

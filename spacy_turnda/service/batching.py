@@ -1,0 +1,61 @@
+"""Running the model for many requests at once."""
+
+import asyncio
+from collections import deque
+from concurrent.futures import ThreadPoolExecutor
+
+from spacy.language import Language
+
+from ..coding.preparing import prepare
+from ..conversation import Conversation
+from ..pipeline.labelling import label_conversations
+
+# Work is counted in characters, and an utterance costs this many besides its own.
+UTTERANCE_COST = 20
+BATCH_COST = 100_000
+LARGE_AT_ONCE = 4
+
+
+class Batcher:
+    """Requests that come while the model is busy share its next batch, so none waits to fill one.
+
+    A request too large for a batch runs beside the batches, on another thread.
+    """
+
+    def __init__(self, nlp: Language) -> None:
+        self._nlp = nlp
+        self._waiting: deque[tuple[list[Conversation], int, asyncio.Future[None]]] = deque()
+        self._working: asyncio.Task[None] | None = None
+        self._batch_thread = ThreadPoolExecutor(1)
+        self._large_threads = ThreadPoolExecutor(LARGE_AT_ONCE)
+
+    async def label(self, conversations: list[Conversation]) -> None:
+        """Set each utterance's `predicted_act` and `confidence`."""
+        loop = asyncio.get_running_loop()
+        cost = sum(UTTERANCE_COST + len(u.text) for c in conversations for u in c.utterances)
+        if cost > BATCH_COST:
+            return await loop.run_in_executor(self._large_threads, self._run, conversations)
+        done = loop.create_future()
+        self._waiting.append((conversations, cost, done))
+        if self._working is None or self._working.done():
+            self._working = loop.create_task(self._work())
+        await done
+
+    async def _work(self) -> None:
+        loop = asyncio.get_running_loop()
+        while self._waiting:
+            batch, requests, used = [], [], 0
+            while self._waiting and used < BATCH_COST:
+                conversations, cost, done = self._waiting.popleft()
+                batch += conversations
+                requests.append(done)
+                used += cost
+            running = loop.run_in_executor(self._batch_thread, self._run, batch)
+            await asyncio.wait([running])
+            for done in requests:
+                if not done.cancelled():
+                    error = running.exception()
+                    done.set_exception(error) if error else done.set_result(None)
+
+    def _run(self, conversations: list[Conversation]) -> None:
+        list(label_conversations(self._nlp, prepare(self._nlp, conversations)))
