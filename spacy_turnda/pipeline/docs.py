@@ -1,5 +1,6 @@
 """Making Docs from conversations, and finding the conversations in a stream of Docs."""
 
+import math
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from itertools import groupby
@@ -88,6 +89,9 @@ def split_conversations(docs: Iterable[Doc]) -> Iterator[Iterator[Doc]]:
 
 def _as_utterance(said: Any, index: int) -> Utterance:
     match said:
+        # A missing speaker, as pandas gives it.
+        case (float(speaker), str(text)) if math.isnan(speaker):
+            return Utterance(text)
         case (speaker, str(text)):
             return Utterance(text, speaker)
         case Utterance():

@@ -69,14 +69,12 @@ def training_passages(examples: Iterable[Example]) -> list[Passage]:
     passages = []
     for group in regroup(examples, by_chunk=True):
         chunk = group[0].predicted.user_data.get(CHUNK)
-        if chunk is None:
-            whole = all(_utterance_index(b) == _utterance_index(a) + 1 for a, b in pairwise(group))
-        else:
-            whole = len(group) == chunk.size
-        if not whole:
+        gaps = any(_utterance_index(b) != _utterance_index(a) + 1 for a, b in pairwise(group))
+        if gaps or (chunk is not None and len(group) != chunk.size):
             raise TurndaError(
                 "A training batch has gaps or repeats in a conversation's utterance_index. Use the "
-                "batcher spacy_turnda.ConversationBatcher.v1, with accumulate_gradient = 1."
+                "reader spacy_turnda.Corpus.v1 and the batcher "
+                "spacy_turnda.ConversationBatcher.v1, with accumulate_gradient = 1."
             )
         utterances, topics = zip(*map(coded_utterance, group), strict=True)
         passage = Passage(utterances, topics[0])

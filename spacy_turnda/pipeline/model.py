@@ -54,7 +54,12 @@ def _fetch_encoder(source: Any) -> tuple[Transformer, str]:
     from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
     from transformers.utils import logging
 
-    name = source.attrs["name"]
+    name = source.attrs.get("name")
+    if name is None:
+        raise TurndaError(
+            "model.transformer must be a spacy-transformers.TransformerModel. A listener cannot "
+            "be used, since the component runs the encoder itself."
+        )
     # transformers reports the unused language-model head as if something had gone wrong.
     verbosity = logging.get_verbosity()
     logging.set_verbosity_error()

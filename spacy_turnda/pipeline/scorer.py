@@ -13,7 +13,7 @@ def score_examples(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
     examples = list(examples)
     figures = score_acts(
         [example.reference.user_data.get(ACT) for example in examples],
-        [example.predicted.user_data.get(ACT) for example in examples],
+        [example.predicted.user_data.get(ACT, "") for example in examples],
     )
     scores = {
         "dialogue_act_acc": figures["accuracy"],

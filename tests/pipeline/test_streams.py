@@ -146,6 +146,10 @@ def test_make_docs_sets_every_input(nlp):
     assert make_docs(nlp, ["a"])[0]._.conversation_id != make_docs(nlp, ["a"])[0]._.conversation_id
 
 
+def test_a_speaker_that_pandas_marks_as_missing_is_none(nlp):
+    assert make_docs(nlp, [(numpy.nan, "yes")])[0]._.speaker is None
+
+
 @pytest.mark.parametrize("said", ["one text", [("Ana", None)], [("Ana", "a", "b")], [3]])
 def test_make_docs_refuses_other_shapes(nlp, said):
     with pytest.raises(TurndaError, match="text"):

@@ -110,6 +110,15 @@ def test_an_unknown_way_to_add_turns_is_refused(make_pipeline):
         make_pipeline(turns="add")
 
 
+def test_a_listener_is_refused(make_pipeline):
+    listener = {
+        "@architectures": "spacy-transformers.TransformerListener.v1",
+        "pooling": {"@layers": "reduce_mean.v1"},
+    }
+    with pytest.raises(TurndaError, match="listener cannot"):
+        make_pipeline(transformer=listener)
+
+
 def test_a_missing_encoder_is_named(make_pipeline, tmp_path):
     with pytest.raises(TurndaError, match="Cannot load the encoder"):
         make_pipeline(encoder=tmp_path)

@@ -112,6 +112,15 @@ def test_spacys_own_batcher_is_refused(toy_config):
         train(config)
 
 
+def test_spacys_own_reader_works_until_an_augmenter_loses_utterances(toy_config):
+    config = toy_config()
+    config["corpora"]["train"]["@readers"] = "spacy.Corpus.v1"
+    assert spacy.load(train(config))("red")._.dialogue_act
+    config["corpora"]["train"]["augmenter"] = {"@augmenters": "spacy.lower_case.v1", "level": 0.3}
+    with pytest.raises(TurndaError, match=r"reader spacy_turnda\.Corpus\.v1"):
+        train(config)
+
+
 def test_a_gpu_without_cupy_is_explained(monkeypatch, capsys):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(run, "has_cupy_gpu", False)
