@@ -68,7 +68,7 @@ def label_on_workers(
 
     for chunk in _cut_chunks(conversations):
         flying.append((chunk, workers.executor.submit(_label_packed, *identity, _pack(chunk))))
-        while len(flying) > AHEAD * workers.count():
+        while len(flying) > AHEAD * workers.size():
             yield from land()
     while flying:
         yield from land()

@@ -93,7 +93,7 @@ def open_parts(
         if not any(folder.glob("[!.]*")):
             with open_output(journal) as stream:
                 stream.write(json.dumps([JOURNAL, settings]).encode())
-        earlier = next(_read_journal(journal), ("", {}))[1]
+        earlier = dict(_read_journal(journal)).get(JOURNAL, {})
         if changed := [name for name in settings if earlier.get(name) != settings[name]]:
             raise TurndaError(
                 f"{folder} was begun with another {', '.join(changed)}. "

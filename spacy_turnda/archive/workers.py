@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from ..errors import TurndaError
 
-WAIT_SECONDS = 30
+WAIT_SECONDS = 10
 
 
 class Workers(NamedTuple):
     executor: Executor
-    count: Callable[[], int]
+    size: Callable[[], int]
     """How many chunks can run at once. A cluster can grow during a run."""
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
@@ -77,9 +78,13 @@ def write_docbin(
     """Unlike the other formats, this runs the whole pipeline."""
     from ..pipeline.docbin import to_docbin
     from ..pipeline.labelling import label_docs
+    from ..report.text_files import cell_text
+
+    # A file's name need not be UTF-8.
+    named = (replace(c, id=cell_text(c.id), file=cell_text(c.file)) for c in conversations)
 
     def docs() -> Iterator["Doc"]:
-        for doc in label_docs(nlp, conversations):
+        for doc in label_docs(nlp, named):
             advance(1)
             yield doc
 

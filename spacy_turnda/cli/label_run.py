@@ -59,12 +59,14 @@ class LabelRun:
 
     def write_parts(self, folder: Path) -> None:
         from ..archive.parts import open_parts
+        from ..coding.mapping import as_mapping
 
+        mapping = as_mapping(self.preparing["mapping"]).to_dict()
         settings = {
             "model": fingerprint(self.model),
             "format": [self.format, self.by_speaker],
             "way of reading": [self.reading, self.merges],
-            "choice of roles and signals": self.preparing,
+            "choice of roles and signals": self.preparing | {"mapping": mapping},
         }
         with open_parts(folder, self.paths, self.files, self.format.suffix, settings) as parts:
             if parts.finished:

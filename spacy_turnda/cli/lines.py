@@ -39,7 +39,8 @@ def label_lines(
 
 
 def _read_lines(tally: Tally) -> Iterator[Utterance]:
-    for number, content in enumerate(sys.stdin.buffer, 1):
+    lines = (line for piece in sys.stdin.buffer for line in piece.splitlines())
+    for number, content in enumerate(lines, 1):
         line = visible(content.decode(errors="replace")).strip()
         try:
             utterance = _from_json(line) if re.match(r'\{\s*"', line) else _from_text(line)

@@ -35,7 +35,7 @@ _REFUSALS: dict[int | str, dict[str, Any]] = {
         "content": {"application/json": {"schema": {"$ref": "#/components/schemas/Refusal"}}},
         "description": "The content cannot be labelled",
     },
-    503: {"content": {"text/plain": {}}, "description": "Too many connections"},
+    503: {"model": Refusal, "content": {"text/plain": {}}, "description": "Too much at once"},
 }
 _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
@@ -65,8 +65,8 @@ def make_app(
     @app.exception_handler(TurndaError)
     @app.exception_handler(ClientDisconnect)
     async def refuse(request: Request, error: Exception) -> JSONResponse:
-        invalid = isinstance(error, RequestValidationError)
-        return JSONResponse({"detail": explain(error.errors()) if invalid else str(error)}, 422)
+        detail = explain(error.errors()) if isinstance(error, RequestValidationError) else error
+        return JSONResponse({"detail": str(detail)}, 422)
 
     @app.get("/", include_in_schema=False)
     async def front() -> HTMLResponse:

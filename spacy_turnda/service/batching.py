@@ -5,6 +5,7 @@ from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
 from spacy.language import Language
+from starlette.exceptions import HTTPException
 
 from ..coding.preparing import prepare
 from ..conversation import Conversation
@@ -14,6 +15,7 @@ from ..pipeline.labelling import label_conversations
 UTTERANCE_COST = 20
 BATCH_COST = 100_000
 LARGE_AT_ONCE = 4
+LARGE_HELD = 32
 
 
 class Batcher:
@@ -28,13 +30,17 @@ class Batcher:
         self._working: asyncio.Task[None] | None = None
         self._batch_thread = ThreadPoolExecutor(1)
         self._large_threads = ThreadPoolExecutor(LARGE_AT_ONCE)
+        self._large_places = asyncio.Semaphore(LARGE_HELD)
 
     async def label(self, conversations: list[Conversation]) -> None:
         """Set each utterance's `predicted_act` and `confidence`."""
         loop = asyncio.get_running_loop()
         cost = sum(UTTERANCE_COST + len(u.text) for c in conversations for u in c.utterances)
         if cost > BATCH_COST:
-            return await loop.run_in_executor(self._large_threads, self._run, conversations)
+            if self._large_places.locked():
+                raise HTTPException(503, f"{LARGE_HELD} large requests are waiting. Try later.")
+            async with self._large_places:
+                return await loop.run_in_executor(self._large_threads, self._run, conversations)
         done = loop.create_future()
         self._waiting.append((conversations, cost, done))
         if self._working is None or self._working.done():

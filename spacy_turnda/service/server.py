@@ -14,7 +14,7 @@ class _ImpatientProtocol(H11Protocol):
     """uvicorn times only the wait between requests, so a client that goes silent before or
     during one would hold its connection for good."""
 
-    def connection_made(self, transport: Any) -> None:  # type: ignore[override]
+    def connection_made(self, transport: Any) -> None:
         super().connection_made(transport)
         self._time_the_client()
 
@@ -23,7 +23,9 @@ class _ImpatientProtocol(H11Protocol):
         self._time_the_client()
 
     def _time_the_client(self) -> None:
-        if self.conn.their_state in (h11.IDLE, h11.SEND_BODY) and not self.timeout_keep_alive_task:
+        # A connection that became a WebSocket has left `connections`.
+        is_awaited = self in self.connections and self.conn.their_state in (h11.IDLE, h11.SEND_BODY)
+        if is_awaited and not self.timeout_keep_alive_task:
             timer = self.loop.call_later(self.timeout_keep_alive, self.transport.close)
             self.timeout_keep_alive_task = timer
 

@@ -9,8 +9,11 @@ from types import SimpleNamespace
 import openpyxl
 import pytest
 
+from spacy_turnda import Utterance
 from spacy_turnda.acts import ACTS
+from spacy_turnda.cli import formats
 from spacy_turnda.cli.app import main
+from spacy_turnda.coding import Mapping
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "meeting.vtt"
 TALK = "speaker,text,act\nAna,Did it arrive?,Q\nBen,Yeah.,A\nana b,Thanks.,T\n"
@@ -103,8 +106,106 @@ def test_an_input_is_never_overwritten(run, source):
     assert "one of the inputs" in result.err
 
 
+@pytest.mark.parametrize("figures", [[], ["--by-speaker"]])
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl", "out.xlsx", "out.txt", "out.parquet"])
+def test_earlier_output_in_the_folder_is_replaced_and_not_read(run, name, figures):
+    for _ in range(2):
+        result = run("label", ".", "-o", name, *figures)
+        assert (result.code, "Labelled 3 utterances" in result.err) == (0, True)
+
+
+def test_labels_whose_transcript_is_gone_are_not_overwritten(run):
+    run("label", "talk.csv", "-o", "out.csv")
+    labels = Path("out.csv").read_text()
+    Path("talk.csv").rename("other.csv")
+    for output in ["out.csv", "other.csv"]:
+        assert run("label", ".", "-o", output).code == 1
+    assert (Path("out.csv").read_text(), Path("other.csv").read_text()) == (labels, TALK)
+
+
+@pytest.mark.parametrize("format", formats.LIMITS)
+def test_too_much_for_a_format_is_refused_before_the_model_loads(run, monkeypatch, format):
+    monkeypatch.setitem(formats.LIMITS, format, 2)
+    result = run("label", "talk.csv", "-o", f"o.{format}", "--model", "nowhere")
+    assert (result.code, Path(f"o.{format}").exists()) == (1, False)
+    assert f"the 2 utterances that one {format} file may hold" in result.err
+
+
+@pytest.mark.parametrize("format", formats.Format)
+def test_half_an_emoji_and_nul_are_labelled(run, format):
+    odd = ["a\ud83d", "b\0c", "\udc00\0 d"]
+    said = [{"speaker": text, "text": text, "topic": text, text: text} for text in odd]
+    Path("a.jsonl").write_text("\n".join(map(json.dumps, said)))
+    Path("b.json").write_text(json.dumps([{"role": "user", "content": text} for text in odd]))
+    Path("c.json").write_text(json.dumps({"segments": [r | {"start": 0, "end": 1} for r in said]}))
+    result = run("label", "a.jsonl", "b.json", "c.json", "-f", format, "-o", "out")
+    assert (result.code, "a.jsonl: 3 utterances" in result.err) == (0, True)
+
+
+def test_live_lines(run, monkeypatch):
+    lines = (
+        b'Ana: Did it arrive?\r\n\nNote: =1\n{"text": 5}\n{"speaker": 7, "text": "=\\ud83d"}\n\xff'
+    )
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(lines)))
+    result = run("label", "--live")
+    assert [(row["index"], row["speaker"], row["text"]) for row in rows(result.out)] == [
+        ("0", "Ana", "Did it arrive?"),
+        ("1", "", "Note: =1"),
+        ("2", "7", "'=?"),
+        ("3", "", "\ufffd"),
+    ]
+    assert (result.code, "stdin, line 4" in result.err) == (1, True)
+
+
+def test_live_answers_a_line_before_the_next_comes(run, monkeypatch, capsys):
+    def typing():
+        for number, line in enumerate([b"Ana: Hi.\n", b"Ben: Hello.\n"]):
+            yield line
+            assert json.loads(capsys.readouterr().out)["index"] == number
+
+    monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=typing()))
+    assert run("label", "--live", "-f", "jsonl").code == 0
+
+
+def test_a_models_stored_roles_and_signals_apply(run, make_pipeline, monkeypatch):
+    coded = [
+        Utterance("so", role="host", act="ask", signals={"timing:pause": 0.0}),
+        Utterance("so", role="host", act="probe", signals={"timing:pause": 1.0}),
+        Utterance("no", role="guest", act="tell"),
+    ]
+    nlp = make_pipeline([coded])
+    component = nlp.get_pipe("turn_dialogue_act")
+    component.shim.network.features.tables["signal"].data.normal_()
+    mapping = Mapping.parse({"roles": {"host": ["Ana"]}, "other_speakers": "guest"})
+    component.cfg["coding"] = {"mapping": mapping.to_dict()}
+    nlp.to_disk("model")
+    turns = [("Ana", 0, 9), ("Ben", 1, 2), ("Ana", 3, 4), ("Cy", 10, 11), ("Ana", 15, 16)]
+    said = [{"speaker": who, "text": "so", "start": a, "end": b} for who, a, b in turns]
+    lines = "\n".join(map(json.dumps, said))
+    Path("timed.jsonl").write_text(lines)
+    batch = run("label", "timed.jsonl", "-m", "model")
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(lines.encode())))
+    live = rows(run("label", "--live", "-m", "model").out)
+    for labelled in (rows(batch.out), live):
+        assert [row["act"] == "tell" for row in labelled] == [False, True, False, True, False]
+    assert "Signal timing" in batch.err
+    last = float(rows(batch.out)[-1]["confidence"])
+    assert float(live[-1]["confidence"]) == pytest.approx(last, abs=2e-4)
+
+
+def test_signals_that_the_model_cannot_use_get_a_note(run):
+    assert "trained without signals" in run("label", "talk.csv", "--signals", ".").err
+
+
 @pytest.mark.parametrize(
-    "args", [["-o", "o.pdf"], ["--merge-speaker", "Ana"], ["--by-speaker", "-f", "html"]]
+    "args",
+    [
+        ["--live"],
+        ["-j", "2", "-o", "o.spacy"],
+        ["-o", "o.pdf"],
+        ["--merge-speaker", "Ana"],
+        ["--by-speaker", "-f", "html"],
+    ],
 )
 def test_usage_errors(run, args):
     result = run("label", "talk.csv", *args)

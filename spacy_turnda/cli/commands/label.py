@@ -9,7 +9,6 @@ import typer
 
 from ..formats import Format, choose_format
 from ..inputs import find_inputs, parse_merges
-from ..inputs import refuse_to_overwrite as _refuse_to_overwrite  # noqa: F401
 from ..options import ActColumn, ConversationColumn, Model, SpeakerColumn, TextColumn
 from ..signal_options import ClockOffset, FrameRate, Signals
 from ..tally import Tally
@@ -84,7 +83,7 @@ def label(
     merges = parse_merges(merge_speaker or [])
     if live:
         batch_only = by_speaker or split or signals or mapping or scheduler or jobs > 1
-        if sources != [Path("-")] or target or batch_only:
+        if sources != [Path("-")] or target or batch_only or text_column or speaker_column:
             message = "it reads stdin, writes stdout, and takes --model, --format, --merge-speaker."
             raise typer.BadParameter(message, param_hint="--live")
         return _label_live(model, choose_format(format, None, by_speaker), merges)
