@@ -4,9 +4,10 @@ description: "Train a dialogue act classifier on a public corpus. See docs/train
 vars:
   corpus: "swda"     # swda, mrda, dyda or ami
   config: "default"  # default, paper, small or large
-  overrides: ""      # as for `spacy train`, such as "--system.seed 1"
+  overrides: ""      # config settings, such as "system.seed=1 training.max_epochs=3"
   teacher: "training/${vars.corpus}-${vars.config}/model-best"
-  version: "0.1.0"
+  version: "0.1.0"   # of the package
+  skip: ""           # experiments that `reproduce` leaves out
 
 directories: ["assets", "corpus", "training", "metrics", "packages"]
 
@@ -64,6 +65,12 @@ commands:
       - "python -m spacy_turnda.workflow evaluate ${vars.corpus} ${vars.corpus}-student --model training/${vars.corpus}-student/model-best"
     deps:
       - "${vars.teacher}"
+
+  - name: reproduce
+    help: "Rerun the paper's experiments, and set the figures beside the published ones"
+    script:
+      - "python -m spacy_turnda.workflow check-vars"
+      - "python -m spacy_turnda.workflow reproduce --skip '${vars.skip}'"
 
   - name: bundle
     help: "Rebuild the model that ships inside the package. Takes hours without a GPU."

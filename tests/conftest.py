@@ -1,6 +1,7 @@
 """Tiny random models, built offline. Fixtures import torch late, so other tests start fast."""
 
 import os
+import shutil
 import string
 
 import pytest
@@ -87,3 +88,20 @@ def tiny_pipeline(tmp_path_factory, make_pipeline):
     folder = tmp_path_factory.mktemp("tiny-pipeline")
     make_pipeline().to_disk(folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    webdriver = pytest.importorskip("selenium.webdriver")
+    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (chromium and driver):
+        pytest.skip("needs chromium and chromedriver on PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = chromium
+    off = ["gpu", "quic", "background-networking", "component-update", "sync"]
+    for flag in ["headless", "window-size=1360,1000", *(f"disable-{name}" for name in off)]:
+        options.add_argument(f"--{flag}")
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        yield browser

@@ -5,9 +5,13 @@ from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout, gelu
+from torch.nn.functional import gelu
 
 from .packing import Packing
+
+
+def dropout(values: Tensor, rate: float) -> Tensor:
+    return torch.dropout(values, rate, True) if rate else values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +81,10 @@ class PackedBert(nn.Module):
         self.layers = nn.ModuleList(
             Layer(shape, last=index == shape.depth - 1) for index in range(shape.depth)
         )
+
+    @property
+    def device(self) -> torch.device:
+        return self.positions.device
 
     def forward(
         self,

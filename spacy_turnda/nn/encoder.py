@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from importlib.resources import files
 from itertools import chain
 from typing import Any, Protocol
 
@@ -10,17 +11,22 @@ import numpy
 import torch
 from torch import Tensor, nn
 
-from ..errors import TurndaError
 from .bert import PackedBert
+from .hardware import has_fast_int8
+from .int8 import with_int8_products
 from .packing import Packing, batch_by_length, to_device
 from .padded import PaddedEncoder
 from .settings import Settings
 from .tokens import Group, UtteranceTokenizer, share_windows
 
 # On a CPU, a batch's activations should stay in cache. A GPU wants as much as it can get.
-BATCH_TOKENS = {"cpu": 1024, "cuda": 65536}
-TRAINING_BATCH_TOKENS = 8192
+CPU_BATCH_TOKENS = 1024
+CPU_TRAINING_BATCH_TOKENS = 8192
+GPU_BATCH_TOKENS = 65536
 MEMO_ROWS = 8192
+CHECKED_GROUPS = 12
+# RoBERTa-base has 0.04, which changes fewer than 1 label in 100.
+MAX_INT8_ERROR = 0.07
 
 Transformer = PackedBert | PaddedEncoder
 _preparing = threading.Lock()
@@ -86,15 +92,17 @@ class UtteranceEncoder(nn.Module):
 
         depth = len(transformer.layers)
         tuned = depth if settings.tuned_layers is None else min(settings.tuned_layers, depth)
-        if tuned < 1:
-            raise TurndaError("tuned_layers must be 1 or more, or null to tune everything.")
         self.frozen_layers = depth - tuned
         transformer.requires_grad_(settings.tuned_layers is None)
         transformer.layers[self.frozen_layers :].requires_grad_(True)
 
+    def __getstate__(self) -> dict[str, Any]:
+        # oneDNN's packed weights cannot be copied, and are quick to make again.
+        return super().__getstate__() | {"_fast": []}
+
     @property
     def device(self) -> torch.device:
-        return next(self.transformer.parameters()).device
+        return self.transformer.device
 
     @property
     def cacheable(self) -> bool:
@@ -122,25 +130,47 @@ class UtteranceEncoder(nn.Module):
         dropout_from = None
         if train:
             dropout_from = 0 if self.settings.frozen_dropout else self.frozen_layers
-        device = self.device
-        tokens = max(BATCH_TOKENS.get(device.type, 0), TRAINING_BATCH_TOKENS if train else 1024)
+        tokens = CPU_BATCH_TOKENS if not train else CPU_TRAINING_BATCH_TOKENS
+        tokens = tokens if self.device.type == "cpu" else GPU_BATCH_TOKENS
         unseen = [group for group in dict.fromkeys(groups) if group not in memo.first_rows]
         for batch in batch_by_length(unseen, tokens):
-            packing = Packing(batch, device)
-            added = None
-            if self.token_turns is not None:
-                added = torch.embedding(self.token_turns, packing.turns)
             stored = self.store.read(batch) if self.store else None
-            resume = {} if stored is None else {"resume": (self.frozen_layers, stored)}
-            memo.add(batch, transformer(packing, added, dropout_from, **resume).float())
+            memo.add(batch, self._encode(transformer, batch, dropout_from, stored))
         return memo.take(groups)
 
     def fast(self) -> Transformer:
-        """The transformer in the lowest precision that this device runs well."""
+        """The transformer in int8 where that is fast and stays close, else as it is."""
         with _preparing:
             if not self._fast:
-                self._fast = [self.transformer]
+                self._fast = [self._quantize() or self.transformer]
             return self._fast[0]
+
+    def _encode(
+        self,
+        transformer: Transformer,
+        groups: list[Group],
+        dropout_from: int | None = None,
+        stored: Tensor | None = None,
+    ) -> Tensor:
+        packing = Packing(groups, self.device)
+        added = None
+        if self.token_turns is not None:
+            added = torch.embedding(self.token_turns, packing.turns)
+        resume = {} if stored is None else {"resume": (self.frozen_layers, stored)}
+        return transformer(packing, added, dropout_from, **resume).float()
+
+    @torch.no_grad()
+    def _quantize(self) -> PackedBert | None:
+        if not isinstance(self.transformer, PackedBert) or not has_fast_int8(self.device):
+            return None
+        texts = (files(__package__) / "calibration.txt").read_text("utf-8").splitlines()
+        groups = self.group([texts], [[index % 2 for index in range(len(texts))]])
+        quantized = with_int8_products(self.transformer)
+        vectors = self._encode(quantized, groups)
+        exact = self._encode(self.transformer, groups[:CHECKED_GROUPS])
+        # Against how utterances differ: all [CLS] vectors have a large part in common.
+        error = (vectors[: len(exact)] - exact).norm() / (exact - exact.mean(0)).norm()
+        return quantized if error < MAX_INT8_ERROR else None
 
     def weights_changed(self) -> None:
         self._fast = []

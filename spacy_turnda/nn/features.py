@@ -38,8 +38,10 @@ class Features(nn.Module):
         )
 
     def reset_parameters(self) -> None:
-        for name in sorted({"turn", "change"}.intersection(self.tables)):
-            nn.init.normal_(self.tables[name], std=0.1)
+        """Alone, the turn label must stand out, or the GRU never learns to see it flip."""
+        for name in ("turn", "change"):
+            if name in self.tables:
+                nn.init.normal_(self.tables[name], std=0.1 if "change" in self.tables else 1.0)
 
     def forward(
         self,

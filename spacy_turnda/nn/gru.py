@@ -41,14 +41,15 @@ class BiGRU(nn.GRU):
             steps = torch.tensor(order.batch_sizes)
             packed = PackedSequence(torch.embedding(inputs, order.rows[0]), steps)
             return torch.embedding(self(packed, start)[0].data, order.restore[0])
-        gates, states = [], []
-        for direction, (weight, _, bias, _) in enumerate(self.all_weights):
-            projected = nn.functional.linear(inputs, weight, bias).float()
-            gates.append(torch.embedding(projected, order.rows[direction]))
-        for direction, (_, weight, _, bias) in enumerate(self.all_weights):
+        states = []
+        for direction, weights in enumerate(self.all_weights):
+            input_weight, state_weight, input_bias, state_bias = weights
+            gates = nn.functional.linear(inputs, input_weight, input_bias).float()
+            gates = torch.embedding(gates, order.rows[direction])
             with torch.autocast("cpu", enabled=False):
-                steps = (gates[direction], weight, bias, start[direction], order.batch_sizes)
-                state = _Recurrence.apply(*steps)
+                state = _Recurrence.apply(
+                    gates, state_weight, state_bias, start[direction], order.batch_sizes
+                )
             states.append(torch.embedding(state, order.restore[direction]))
         return torch.cat(states, dim=1)
 
@@ -73,7 +74,7 @@ class _Recurrence(torch.autograd.Function):
         columns = (gates, gates[:, : 2 * width], *gates.split(width, 1), candidates, states)
         previous, transposed, before = start, weight.t(), []
         for size, step, both, reset, update, share, candidate, state in zip(
-            sizes, *(column.split(sizes) for column in columns), strict=True
+            sizes, *(column.split_with_sizes(sizes) for column in columns), strict=True
         ):
             previous = previous if len(previous) == size else previous[:size]
             before.append(previous)

@@ -4,6 +4,8 @@ from functools import cache
 
 import torch
 
+from .int8 import sums_exactly
+
 
 @cache
 def has_fast_bfloat16(device: torch.device) -> bool:
@@ -16,3 +18,11 @@ def has_fast_bfloat16(device: torch.device) -> bool:
         and torch.cpu._is_avx512_bf16_supported()
         and torch.ops.mkldnn._is_mkldnn_bf16_supported()
     )
+
+
+@cache
+def has_fast_int8(device: torch.device) -> bool:
+    if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
+    processor = torch.cpu.get_capabilities()
+    return bool(processor.get("avx512_vnni") or processor.get("avx_vnni")) and sums_exactly()

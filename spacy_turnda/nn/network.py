@@ -1,15 +1,15 @@
 """The model of He, Tavabi, Lerman and Soleymani (2021), "Speaker Turn Modeling for Dialogue
 Act Classification": [CLS] vectors plus speaker-turn embeddings, a Bi-GRU, a linear layer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import dropout
 
 from ..conversation import Utterance
+from .bert import dropout
 from .encoder import Memo, Transformer, UtteranceEncoder
 from .features import Features
 from .gru import BiGRU, TimeOrder
@@ -17,6 +17,9 @@ from .hardware import has_fast_bfloat16
 from .packing import to_device
 from .settings import Inventory, Settings
 from .turns import Turn, take_turns
+
+# The logit of an act that the speaker's role rules out.
+BARRED = -1e4
 
 
 class Carry(NamedTuple):
@@ -68,10 +71,10 @@ class Network(nn.Module):
             same = inputs[0] == 2 * width
             self.shortcut = nn.Identity() if same else nn.Linear(inputs[0], 2 * width, bias=False)
         self.output = nn.Linear(2 * width, len(inventory.acts))
-        # An unknown role, and one that nobody coded, may have any act.
+        # An unknown role may have any act, and a role that nobody coded has none.
         self._barred_acts = [
-            [bool(allowed) and act not in allowed for act in inventory.acts]
-            for allowed in [[], *inventory.role_acts.values()]
+            [act not in allowed for act in inventory.acts]
+            for allowed in [inventory.acts, *inventory.role_acts.values()]
         ]
 
     @property
@@ -107,10 +110,10 @@ class Network(nn.Module):
         )
         with torch.autocast(device.type, torch.bfloat16, enabled=halved and device.type == "cpu"):
             context, layers = self._read_context(inputs, passages, drop or 0.0)
-        logits = self.output(dropout(context, drop or 0.0))
+        logits = self.output(context)
         if self.inventory.role_acts and not train:
             roles = to_device(self.features.number_roles(utterances), device)
-            logits = logits.masked_fill(to_device(self._barred_acts, device, bool)[roles], -1e4)
+            logits = logits.masked_fill(to_device(self._barred_acts, device, bool)[roles], BARRED)
         carry, last = None, passages[-1]
         if last.carry_after:
             row = last.carry_after - 1 - len(last.utterances)
@@ -127,8 +130,10 @@ class Network(nn.Module):
         for index, passage in enumerate(passages):
             if passage.before:
                 carried[:, index] = passage.before.states
-        layers = [inputs]
-        for gru, states in zip(self.grus, carried, strict=True):
-            layers.append(gru.read(dropout(layers[-1], drop), order, states))
+        layers: list[Tensor] = []
+        for gru, states in zip(cast(Iterable[BiGRU], self.grus), carried, strict=True):
+            # Without a shortcut, as in the paper, the first layer sees the whole vector.
+            rate = drop if layers or self.shortcut else 0.0
+            layers.append(gru.read(dropout(layers[-1] if layers else inputs, rate), order, states))
         context = layers[-1] if self.shortcut is None else layers[-1] + self.shortcut(inputs)
-        return context, layers[1:]
+        return dropout(context, drop), layers

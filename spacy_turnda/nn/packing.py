@@ -74,15 +74,17 @@ class Packing:
         """
         if query.is_cuda and query.dtype == torch.bfloat16 and query.shape[2] % 8 == 0:
             return self._attend_at_once(query, key, value)
+        if query.dtype == torch.bfloat16:
+            # On a CPU, attention this small takes several times as long in bfloat16.
+            with torch.autocast(self.device.type, enabled=False):
+                return self.attend(query.float(), key.float(), value.float())
+        if len(self.runs) == 1:
+            return _attend_in_run(len(self.groups), query, key, value)
+        counts = [count for count, _ in self.runs]
         sizes = [count * length for count, length in self.runs]
-        query_sizes = sizes if len(query) == len(key) else [count for count, _ in self.runs]
-        parts = []
-        for (count, _), *run in zip(
-            self.runs, query.split(query_sizes), key.split(sizes), value.split(sizes), strict=True
-        ):
-            q, k, v = (rows.unflatten(0, (count, -1)).transpose(1, 2) for rows in run)
-            parts.append(scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(0, 1))
-        return parts[0] if len(parts) == 1 else torch.cat(parts)
+        queries = query.split(sizes if len(query) == len(key) else counts)
+        runs = map(_attend_in_run, counts, queries, key.split(sizes), value.split(sizes))
+        return torch.cat(list(runs))
 
     def _attend_at_once(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """A GPU would spend its time launching one kernel for each run."""
@@ -107,3 +109,9 @@ class Packing:
             return self.offsets[:-1]
         placed = zip(self.offsets, self.groups, strict=False)
         return numpy.concatenate([offset + group.starts for offset, group in placed])
+
+
+def _attend_in_run(count: int, *parts: Tensor) -> Tensor:
+    """Equally long groups form a batch as they lie."""
+    query, key, value = (part.view(count, -1, *part.shape[1:]).transpose(1, 2) for part in parts)
+    return scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(0, 1)

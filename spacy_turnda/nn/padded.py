@@ -26,6 +26,10 @@ class PaddedEncoder(nn.Module):
         return cls(AutoModel.from_config(config, trust_remote_code=False, dtype=torch.float32))
 
     @property
+    def device(self) -> torch.device:
+        return self.model.device
+
+    @property
     def layers(self) -> nn.ModuleList:
         """The transformer layers, under whatever name the architecture keeps them."""
         stacks = [module for module in self.model.modules() if isinstance(module, nn.ModuleList)]

@@ -8,6 +8,7 @@ from typing import Literal, Self
 import numpy
 
 from ..conversation import Utterance
+from ..errors import TurndaError
 
 TurnMode = Literal["sum", "concat", "none"]
 
@@ -26,6 +27,12 @@ class Settings:
     max_tokens: int = 128
     tuned_layers: int | None = None
     frozen_dropout: bool = False
+
+    def __post_init__(self) -> None:
+        lowest = {"gru_layers": 1, "gru_width": 1, "tuned_layers": 1, "max_tokens": 4}
+        for name, least in (lowest | {"window": 4} if self.window else lowest).items():
+            if (value := getattr(self, name)) is not None and value < least:
+                raise TurndaError(f"The setting {name} must be {least} or more, not {value}.")
 
 
 @dataclass(frozen=True, kw_only=True)

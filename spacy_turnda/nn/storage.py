@@ -7,7 +7,6 @@ from typing import Any
 
 import safetensors.torch
 import torch
-from safetensors import SafetensorError
 from torch import Tensor
 
 from ..errors import TurndaError
@@ -61,7 +60,9 @@ def load_network(files: Mapping[str, bytes], device: torch.device) -> Network:
         with torch.random.fork_rng(devices=[]):
             network = Network(transformer, files[TOKENIZER].decode(), settings, inventory)
         network.load_state_dict(_expand(safetensors.torch.load(files[WEIGHTS])), assign=True)
-    except (KeyError, TypeError, RuntimeError, SafetensorError, json.JSONDecodeError) as error:
+    except TurndaError:
+        raise
+    except Exception as error:  # tokenizers raises nothing more specific
         raise TurndaError(f"The saved dialogue act model is damaged: {error!r}") from error
     return network.to(device)
 

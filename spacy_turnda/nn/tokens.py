@@ -47,7 +47,10 @@ class UtteranceTokenizer:
         }
 
     def _tidy(self, text: str) -> str:
-        text = " ".join(text.split())
+        text = text.strip()
+        if not text.isprintable():
+            # Line breaks become spaces. Half a surrogate pair would stop the tokenizer.
+            text = " ".join(text.encode(errors="replace").decode().split())
         limit = self.max_tokens * MAX_CHARACTERS_PER_TOKEN
         return text if len(text) <= 2 * limit else f"{text[:limit]} {text[-limit:]}"
 

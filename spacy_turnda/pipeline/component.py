@@ -30,7 +30,7 @@ from .docs import split_conversations
 from .examples import CHUNK, chunks_of, coded_utterance, input_doc, training_passages
 from .model import TurnModel
 from .shim import NetworkShim, bundled_acts, read_network
-from .stream import Labeller, fill_batches
+from .stream import Labeller, best_acts, fill_batches
 
 BATCH_SIZE = 1000
 
@@ -91,8 +91,8 @@ class TurnDialogueAct(TrainablePipe):
 
     def set_annotations(self, docs: Iterable[Doc], scores: numpy.ndarray) -> None:
         acts = self.labels
-        for doc, best, row in zip(docs, scores.argmax(1).tolist(), scores.tolist(), strict=True):
-            doc.user_data[keys.ACT] = acts[best]
+        for doc, (act, _), row in zip(docs, best_acts(scores, acts), scores.tolist(), strict=True):
+            doc.user_data[keys.ACT] = act
             doc.user_data[keys.SCORES] = dict(zip(acts, row, strict=True))
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = BATCH_SIZE) -> Iterator[Doc]:

@@ -11,7 +11,7 @@ from ..conversation import Conversation, Utterance
 from ..errors import TurndaError
 from .component import BATCH_SIZE, find_component
 from .docs import make_doc
-from .stream import fill_batches
+from .stream import best_acts, fill_batches
 
 Line = tuple[Utterance, Conversation]
 
@@ -50,10 +50,8 @@ def label_conversations(
     for batch in fill_batches(lines(), BATCH_SIZE):
         scores = labeller.score_batch(batch, _read_lines)
         utterances = (utterance for block in batch for utterance, _ in block.items)
-        for utterance, best, confidence in zip(
-            utterances, scores.argmax(1).tolist(), scores.max(1).tolist(), strict=True
-        ):
-            utterance.predicted_act, utterance.confidence = acts[best], confidence
+        for utterance, label in zip(utterances, best_acts(scores, acts), strict=True):
+            utterance.predicted_act, utterance.confidence = label
         while len(waiting) > bool(batch[-1].ahead):
             yield waiting.popleft()
     yield from waiting

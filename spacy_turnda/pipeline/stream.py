@@ -4,7 +4,7 @@ A long conversation is cut at fixed positions, so the result never depends on a 
 The forward state crosses each cut, and the backward direction starts beyond it.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import Generic, TypeVar
@@ -14,7 +14,7 @@ import torch
 
 from ..conversation import Utterance
 from ..nn.encoder import Memo
-from ..nn.network import Carry, Network, Passage
+from ..nn.network import BARRED, Carry, Network, Passage
 
 BLOCK = 2048
 LOOKAHEAD = 128
@@ -55,6 +55,14 @@ def fill_batches(conversations: Iterable[Iterable[Item]], size: int) -> Iterator
         yield batch
 
 
+def best_acts(scores: numpy.ndarray, acts: Sequence[str]) -> list[tuple[str | None, float | None]]:
+    """Each row's act and its confidence. A speaker whose role nobody coded has neither."""
+    best = zip(scores.argmax(1).tolist(), scores.max(1).tolist(), strict=True)
+    return [
+        (acts[column], confidence) if confidence else (None, None) for column, confidence in best
+    ]
+
+
 class Labeller:
     """Scores one stream. It holds all the state, so that a network can serve many at once."""
 
@@ -68,7 +76,7 @@ class Labeller:
         """(utterances, acts) probabilities, and the last passage's carry."""
         with torch.no_grad():
             logits, carry = self.network(passages, memo=self.memo, exact=self.exact)
-            return logits.softmax(1).cpu().numpy(), carry
+            return (logits.softmax(1) * (logits > BARRED)).cpu().numpy(), carry
 
     def score_batch(
         self,

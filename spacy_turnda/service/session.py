@@ -9,6 +9,7 @@ from ..coding.preparing import prepare
 from ..conversation import Conversation, Utterance
 from ..pipeline.component import find_component
 from ..pipeline.live import LiveScorer
+from ..pipeline.stream import best_acts
 
 REMEMBERED_SPEAKERS = 64
 
@@ -43,5 +44,4 @@ class Session:
             del self._speakers[next(iter(self._speakers))]
 
     def _labels(self, scores: numpy.ndarray) -> list[tuple[str | None, float | None]]:
-        acts = self._component.labels
-        return [(acts[row.argmax()], float(row.max())) for row in scores]
+        return best_acts(scores, self._component.labels)

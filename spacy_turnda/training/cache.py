@@ -17,8 +17,7 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..errors import InputError
-from ..nn.encoder import BATCH_TOKENS, UtteranceEncoder
-from ..nn.hardware import has_fast_bfloat16
+from ..nn.encoder import CPU_BATCH_TOKENS, UtteranceEncoder
 from ..nn.packing import Packing, batch_by_length
 from ..nn.tokens import Group
 
@@ -29,7 +28,6 @@ PAGE_BYTES = 16384
 class FrozenCache:
     def __init__(self, folder: Path, encoder: UtteranceEncoder) -> None:
         self.encoder = encoder
-        self.halved = has_fast_bfloat16(encoder.device)
         folder.mkdir(parents=True, exist_ok=True)
         self.path = folder / f"frozen-{self._fingerprint()}.sqlite"
 
@@ -73,17 +71,15 @@ class FrozenCache:
         return known
 
     def _write(self, database: sqlite3.Connection, groups: list[Group]) -> None:
-        encoder = self.encoder
         total = sum(len(group.ids) for group in groups)
         with (
             tqdm(total=total, desc="Caching frozen layers", unit=" tokens", mininterval=2) as bar,
-            torch.no_grad(),
-            torch.autocast("cpu", torch.bfloat16, enabled=self.halved),
         ):
-            for number, batch in enumerate(batch_by_length(groups, BATCH_TOKENS["cpu"]), 1):
-                packing = Packing(batch, encoder.device)
-                hidden = encoder.transformer(packing, stop=encoder.frozen_layers).half()
-                rows = (part.numpy().tobytes() for part in hidden.split(packing.lengths))
+            for number, batch in enumerate(batch_by_length(groups, CPU_BATCH_TOKENS), 1):
+                hidden = self._compute(batch)
+                rows = (
+                    part.numpy().tobytes() for part in hidden.split([len(g.ids) for g in batch])
+                )
                 database.executemany(
                     "INSERT OR IGNORE INTO outputs VALUES (?, ?)",
                     zip(map(_key, batch), rows, strict=True),
@@ -93,6 +89,12 @@ class FrozenCache:
                 bar.update(len(hidden))
         database.commit()
 
+    @torch.no_grad()
+    def _compute(self, groups: list[Group]) -> Tensor:
+        """In the precision that labelling will use."""
+        packing = Packing(groups, self.encoder.device)
+        return self.encoder.fast()(packing, stop=self.encoder.frozen_layers).half()
+
     def _connect(self) -> sqlite3.Connection:
         # Another run may be writing to the same cache.
         return sqlite3.connect(self.path, timeout=600)
@@ -100,7 +102,8 @@ class FrozenCache:
     def _fingerprint(self) -> str:
         transformer, frozen = self.encoder.transformer, self.encoder.frozen_layers
         digest = hashlib.sha256(f"{FORMAT_VERSION} {transformer.shape} {frozen}".encode())
-        digest.update(bytes(self.halved))
+        # One output stands for the precision and the arithmetic behind all the others.
+        digest.update(self._compute([Group((0, 1, 2, 3))]).numpy().data)
         for parameter in transformer.parameters():
             if not parameter.requires_grad:
                 digest.update(parameter.contiguous().numpy().data)

@@ -44,6 +44,10 @@ def plan_training(nlp: Language, cache: Path | None) -> None:
     nlp.config["training"].update(
         max_epochs=0, max_steps=frequency * evaluations, eval_frequency=frequency
     )
+    # Not a variable in the config, which `nlp.resume_training` would fail to resolve.
+    schedule = nlp.config["training"]["optimizer"].get("learn_rate")
+    if isinstance(schedule, dict) and "total_steps" in schedule:
+        schedule["total_steps"] = frequency * evaluations
 
     # Not `nlp.pipeline`: spaCy has disabled a sourced component for now.
     for name, component in nlp.components:

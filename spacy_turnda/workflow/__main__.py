@@ -18,6 +18,7 @@ from .bundle import bundle
 from .convert import convert
 from .evaluate import evaluate
 from .fit import fit
+from .reproduce import reproduce
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command()(convert)
@@ -38,7 +39,7 @@ def check_vars() -> None:
 @app.command("fit")
 def fit_step(corpus: str, config: str, teacher: Path | None = None, overrides: str = "") -> None:
     """Train into training/<corpus>-<config>."""
-    settings = parse_config_overrides(shlex.split(overrides))
+    settings = parse_config_overrides([f"--{s.removeprefix('--')}" for s in shlex.split(overrides)])
     if teacher:
         settings["paths.teacher"] = str(teacher)
     fit(corpus, config, f"{corpus}-{config}", settings)
@@ -56,6 +57,13 @@ def bundle_step(model: str) -> None:
     """Replace the bundled model."""
     use_best_device()
     bundle(load_pipeline(model))
+
+
+@app.command("reproduce")
+def reproduce_step(skip: str = "") -> None:
+    """Rerun the paper's experiments, less those named."""
+    use_best_device()
+    reproduce(skip.split())
 
 
 if __name__ == "__main__":

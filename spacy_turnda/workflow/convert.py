@@ -2,6 +2,7 @@
 
 import shutil
 from http.client import HTTPException
+from itertools import chain
 from pathlib import Path
 from urllib.request import urlopen
 from zipfile import is_zipfile
@@ -12,6 +13,7 @@ from tqdm import tqdm
 from ..corpora import CORPORA, SPLITS, read_corpus
 from ..corpora.archive import Splits
 from ..errors import InputError
+from ..signals import add_timing_signals
 from ..training.reader import write_docbin
 
 ASSETS = Path("assets")
@@ -19,14 +21,18 @@ CORPUS = Path("corpus")
 
 # The bundled model's data, with how often each part counts in training. Meetings alone have
 # few requests and next to no greetings or farewells.
-BUNDLED_PARTS = {"ami-acts": 1, "mrda-acts": 1, "everyday": 4}
+BUNDLED_PARTS = {"ami-acts": 1, "mrda-acts": 1, "everyday": 3}
 
 
 def fetch_corpus(name: str) -> Splits:
     """Read a corpus, downloading it first unless it is in the assets folder."""
     if name in CORPORA and not (ASSETS / CORPORA[name].file).exists():
         _download(CORPORA[name].url, ASSETS / CORPORA[name].file)
-    return read_corpus(name, ASSETS)
+    splits = read_corpus(name, ASSETS)
+    if name == "mrda-timed":
+        for conversation in chain.from_iterable(splits.values()):
+            add_timing_signals(conversation)
+    return splits
 
 
 def convert(corpus: str) -> None:

@@ -1,6 +1,3 @@
-import os
-import shutil
-
 import pytest
 
 from spacy_turnda import Conversation, Utterance
@@ -52,23 +49,6 @@ class Page:
     def fits_window(self):
         script = "return document.documentElement.scrollWidth <= innerWidth"
         return self.browser.execute_script(script)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    webdriver = pytest.importorskip("selenium.webdriver")
-    chromium, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (chromium and driver):
-        pytest.skip("needs chromium and chromedriver on PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = chromium
-    off = ["gpu", "quic", "background-networking", "component-update", "sync"]
-    for flag in ["headless", "window-size=1360,1000", *(f"disable-{name}" for name in off)]:
-        options.add_argument(f"--{flag}")
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        options.add_argument("--no-sandbox")
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
-        yield browser
 
 
 @pytest.fixture

@@ -1,11 +1,8 @@
-import runpy
 from pathlib import Path
 
 import pytest
 
 pytestmark = pytest.mark.browser
-
-browser = runpy.run_path(Path(__file__).parents[1] / "report" / "test_report_page.py")["browser"]
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "meeting.vtt"
 DROP = """

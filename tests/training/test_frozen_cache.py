@@ -45,8 +45,8 @@ def test_a_text_that_is_not_there_is_worked_out(encoder, filled):
 
 
 def test_a_second_run_works_nothing_out(encoder, filled, monkeypatch):
-    monkeypatch.delattr(cache, "Packing")
     again = FrozenCache(filled.path.parent, encoder)
+    monkeypatch.delattr(cache, "Packing")
     again.fill(TEXTS)
     assert torch.equal(again.read(groups(encoder)), filled.read(groups(encoder)))
 
@@ -73,10 +73,10 @@ def test_output_that_changes_between_epochs_is_not_cached(make_pipeline, setting
 
 
 def test_an_interrupted_fill_leaves_whole_rows_and_goes_on(encoder, tmp_path, monkeypatch):
-    monkeypatch.setitem(cache.BATCH_TOKENS, "cpu", 1)
+    monkeypatch.setattr(cache, "CPU_BATCH_TOKENS", 1)
     store, batches = FrozenCache(tmp_path, encoder), iter([None] * 50)
     with (
-        encoder.transformer.register_forward_hook(lambda *_: next(batches)),
+        encoder.fast().register_forward_hook(lambda *_: next(batches)),
         pytest.raises(StopIteration),
     ):
         store.fill(TEXTS)

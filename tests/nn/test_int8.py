@@ -1,0 +1,66 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy
+import pytest
+import spacy
+import torch
+
+from spacy_turnda import make_docs, read_conversations
+from spacy_turnda.nn import encoder
+from spacy_turnda.nn.hardware import has_fast_int8
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "meeting.vtt"
+needs_int8 = pytest.mark.skipif(not has_fast_int8(torch.device("cpu")), reason="needs VNNI")
+
+
+def bundled(precision="auto"):
+    nlp = spacy.blank("en")
+    nlp.add_pipe("turn_dialogue_act", config={"precision": precision})
+    return nlp
+
+
+def scores(nlp, before=()):
+    docs = make_docs(nlp, next(read_conversations(EXAMPLE)))
+    return nlp.get_pipe("turn_dialogue_act").predict([*before, *docs])[len(before) :]
+
+
+@pytest.fixture(scope="module")
+def exact():
+    return scores(bundled("float32"))
+
+
+@needs_int8
+def test_int8_is_used_and_stays_close_to_float32(exact):
+    fast = scores(bundled())
+    assert 0 < abs(fast - exact).sum(1).mean() / 2 < 0.01
+    assert (fast.argmax(1) == exact.argmax(1)).mean() > 0.98
+
+
+@needs_int8
+def test_int8_scores_ignore_neighbours_and_thread_count():
+    nlp = bundled()
+    alone = scores(nlp)
+    neighbours = make_docs(nlp, [f"{'WOW!!! ' * n}字 {n}" for n in range(60)])
+    numpy.testing.assert_allclose(scores(nlp, neighbours), alone, atol=1e-5)
+    threads = torch.get_num_threads()
+    torch.set_num_threads(threads + 1)
+    try:
+        numpy.testing.assert_allclose(scores(bundled()), alone, atol=1e-5)
+    finally:
+        torch.set_num_threads(threads)
+
+
+def test_an_encoder_that_int8_would_distort_runs_in_float32(exact, monkeypatch):
+    monkeypatch.setattr(encoder, "MAX_INT8_ERROR", 1e-4)
+    numpy.testing.assert_array_equal(scores(bundled()), exact)
+
+
+def test_int8_is_not_used_where_onednn_may_not_use_vnni():
+    code = (
+        "import torch, spacy_turnda.nn.hardware as h; print(h.has_fast_int8(torch.device('cpu')))"
+    )
+    capped = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=capped).strip() == b"False"
