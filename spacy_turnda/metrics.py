@@ -7,12 +7,14 @@ from typing import Any
 
 CALIBRATION_BINS = 15
 BOOTSTRAP_SAMPLES = 2000
+# What a prediction of None is scored as: the model knew no act for the speaker's role.
+NO_ACT = "(no act)"
 
 
 def score_acts(
     gold: Iterable[str | Sequence[str] | None],
-    predicted: Iterable[str],
-    confidences: Iterable[float] | None = None,
+    predicted: Iterable[str | None],
+    confidences: Iterable[float | None] | None = None,
 ) -> dict[str, Any]:
     """Score predictions, giving plain values that JSON can hold.
 
@@ -24,8 +26,7 @@ def score_acts(
     act, is 0. With confidences there is also `calibration_error`, the expected calibration error.
     """
     items = [
-        (_credited_act(coded, guess), guess) if coded else None
-        for coded, guess in zip(gold, predicted, strict=True)
+        _pair(coded, guess) if coded else None for coded, guess in zip(gold, predicted, strict=True)
     ]
     pairs = [item for item in items if item]
     scores: dict[str, Any] = {
@@ -41,7 +42,7 @@ def score_acts(
     if confidences is not None:
         scores["calibration_error"] = _calibration_error(
             [
-                (float(confidence), item[0] == item[1])
+                (float(confidence or 0), item[0] == item[1])
                 for confidence, item in zip(confidences, items, strict=True)
                 if item
             ]
@@ -51,7 +52,7 @@ def score_acts(
 
 def kappa_interval(
     gold: Iterable[str | Sequence[str] | None],
-    predicted: Iterable[str],
+    predicted: Iterable[str | None],
     conversations: Iterable[Hashable],
 ) -> list[float] | None:
     """A 95% percentile interval, from drawing whole conversations again with replacement.
@@ -61,7 +62,7 @@ def kappa_interval(
     import numpy
 
     items = [
-        (conversation, _credited_act(coded, guess), guess)
+        (conversation, *_pair(coded, guess))
         for coded, guess, conversation in zip(gold, predicted, conversations, strict=True)
         if coded
     ]
@@ -84,10 +85,12 @@ def kappa_interval(
     return numpy.percentile(kappas, [2.5, 97.5]).tolist()
 
 
-def _credited_act(coded: str | Sequence[str], guess: str) -> str:
+def _pair(coded: str | Sequence[str], guess: str | None) -> tuple[str, str]:
+    """The coded act that the prediction counts for or against, and the prediction."""
+    guess = guess or NO_ACT
     if isinstance(coded, str):
-        return coded
-    return guess if guess in coded else coded[0]
+        return coded, guess
+    return guess if guess in coded else coded[0], guess
 
 
 def _agreement(pairs: list[tuple[str, str]]) -> dict[str, Any]:

@@ -17,7 +17,7 @@ from .messages import show_note
 from .options import ConversationColumn, SpeakerColumn, TextColumn
 
 if TYPE_CHECKING:
-    from ..coding import Evaluation, Recipe
+    from ..coding import CodedSet, Evaluation, Recipe
 
 
 def _option(name: str, metavar: str, help: str, *short: str, **settings: Any) -> Any:
@@ -32,7 +32,8 @@ JsonFile = Annotated[Path | None, _option("json", "FILE", "Write the figures her
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer a dataclass argument's fields as options of their own."""
-    groups, flat = {}, []
+    groups = {}
+    flat: list[inspect.Parameter] = []
     for name, parameter in inspect.signature(command).parameters.items():
         if isinstance(group := parameter.annotation, type) and is_dataclass(group):
             groups[name] = (group, members := inspect.signature(group).parameters)
@@ -70,18 +71,31 @@ class DataOptions:
         given = dict(vars(self))
         return {"source": given.pop("paths"), **given, "on_note": show_note}
 
+    def read_for_training(self, signals: "SignalOptions") -> "CodedSet":
+        from ..coding import check, read_coded
+
+        data = read_coded(
+            **self.arguments(), signals=signal_options.signal_settings(**vars(signals))
+        )
+        findings = check(data)
+        if findings["similar_acts"]:
+            show_note("Some codes look like spellings of one. `turnda check` shows them.")
+        if uncoded := findings["uncoded_conversations"]:
+            show_note(f"Left out {len(uncoded):,} conversation(s) with no code, as {uncoded[0]}.")
+        return data
+
     @contextmanager
     def open_outputs(self, *paths: Path | None) -> Iterator[list[BinaryIO | None]]:
         """Open them before the work, so that a bad path does not cost the whole run."""
         from ..report.destination import open_output
         from ..transcripts import find_transcripts
-        from .commands.label import _refuse_to_overwrite
+        from .inputs import refuse_to_overwrite
 
         inputs = find_transcripts([*self.paths, *filter(None, [self.mapping])])
         for path in filter(None, paths):
-            _refuse_to_overwrite(path.expanduser(), inputs)
+            refuse_to_overwrite(path.expanduser(), inputs)
         with ExitStack() as stack:
-            yield [p and stack.enter_context(open_output(p.expanduser())) for p in paths]
+            yield [stack.enter_context(open_output(p.expanduser())) if p else None for p in paths]
 
 
 @dataclass

@@ -1,8 +1,9 @@
 """Coded transcripts, with one spelling for each act and one act for each row."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
+from itertools import groupby
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
@@ -48,6 +49,10 @@ def rows_of(conversations: Iterable[Conversation]) -> list[CodedUtterance]:
     return [u for c in conversations for u in c.utterances]  # type: ignore[misc]
 
 
+def copy_rows(conversations: Iterable[Conversation]) -> list[Conversation]:
+    return [replace(c, utterances=[replace(u) for u in c.utterances]) for c in conversations]
+
+
 def read_coded(
     source: Data,
     *,
@@ -65,7 +70,7 @@ def read_coded(
     mapping = mapping_for(model, mapping) if model else as_mapping(mapping)
     items: Any = [source] if isinstance(source, str | PathLike) else list(source)
     if not all(isinstance(item, Conversation) for item in items):
-        items = read_conversations(items, on_note=on_note, **columns)
+        items = _without_predictions(read_conversations(items, on_note=on_note, **columns), on_note)
     conversations = _with_codes(items, columns.get("act_column") or ())
     rows = rows_of(conversations)
 
@@ -102,6 +107,16 @@ def read_coded(
     for conversation in conversations:
         _choose_acts(rows_of([conversation]), act_columns)
     return CodedSet(conversations, mapping, signals, dict(spellings))
+
+
+def _without_predictions(read: Iterable[Conversation], on_note: Note) -> Iterator[Conversation]:
+    """An earlier run's `--output` may lie among the data, and its acts are a model's."""
+    for file, group in groupby(read, lambda conversation: conversation.file):
+        conversations = list(group)
+        if {"coded_act", "confidence"} <= set(conversations[0].utterances[0].columns or ()):
+            on_note(f"{file}: skipped, as it holds predictions")
+        else:
+            yield from conversations
 
 
 def _with_codes(conversations: Iterable[Conversation], given: Sequence[str]) -> list[Conversation]:

@@ -14,7 +14,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..conversation import Conversation
 from ..errors import TurndaError
-from .dataset import CodedSet, rows_of
+from ..metrics import score_acts
+from .dataset import CodedSet, copy_rows, rows_of
+from .echo import add_echo
 from .preparing import REMEMBERED, Note, ignore_note
 from .splits import fingerprint, hold_out
 
@@ -26,8 +28,9 @@ if TYPE_CHECKING:
 MIN_STEPS, MAX_EPOCHS = 200, 20
 # How many uncoded rows are kept as context on each side of a coded one.
 CONTEXT_ROWS = 16
-# How much of each act's log frequency is taken off its score. Rare acts gain, and kappa holds.
-PRIOR_SHIFT = 0.25
+# The share of each act's log frequency to take off its score. It usually helps and dev is small,
+# so it is left out only where dev's kappa plus macro-F1 falls by more than the margin.
+PRIOR_SHIFT, SHIFT_MARGIN = 0.5, 0.03
 
 _COMPONENT = "turn_dialogue_act"
 _LOGGER = "spacy_turnda.KeepBest.v1"
@@ -70,7 +73,9 @@ def train(
     from ..training.reader import write_docbin
     from ..training.run import run_training
 
-    learnt, dev = hold_out(data.conversations, recipe.seed)
+    learnt, dev = hold_out(copy_rows(data.conversations), recipe.seed)
+    for conversation in learnt + dev:
+        add_echo(conversation)
     stretches = [part for conversation in learnt for part in _coded_stretches(conversation)]
     counts = Counter(act for row in rows_of(stretches) for act in row.acts)
     if len(counts) < 2:
@@ -106,13 +111,28 @@ def train(
         run_training(config, work, io.StringIO())
 
         nlp = spacy.load(output)
-        network = find_component(nlp).shim.network
-        bias = network.output.bias.data
-        prior = bias.new_tensor([max(counts[act], 1) for act in network.inventory.acts])
-        bias -= PRIOR_SHIFT * prior.log()
+        _favour_rare_acts(nlp, counts, dev or learnt)
         nlp.to_disk(work / "shifted")
         _publish(work / "shifted", output)
     return nlp
+
+
+def _favour_rare_acts(nlp: "Language", counts: Counter[str], dev: list[Conversation]) -> None:
+    from ..pipeline.component import find_component
+    from ..pipeline.labelling import label_conversations
+
+    def score() -> float:
+        rows = rows_of(label_conversations(nlp, dev))
+        scores = score_acts([row.act for row in rows], [row.predicted_act for row in rows])
+        return scores["kappa"] + scores["macro_f1"]
+
+    network = find_component(nlp).shim.network
+    bias, before = network.output.bias, score()
+    unshifted = bias.data
+    frequencies = unshifted.new_tensor([max(counts[act], 1) for act in network.inventory.acts])
+    bias.data = unshifted - PRIOR_SHIFT * frequencies.log()
+    if score() < before - SHIFT_MARGIN:
+        bias.data = unshifted
 
 
 def _describe(conversations: list[Conversation]) -> str:
@@ -154,23 +174,30 @@ def _configure(recipe: Recipe, work: Path, rows: int) -> "Config":
         components.setdefault(_COMPONENT, {})["start_from"] = recipe.start_from
     if recipe.encoder:
         if not model.get("transformer"):
-            model["transformer"] = load_config("small", {})["components"][_COMPONENT]["model"][
-                "transformer"
-            ]
-            if f"components.{_COMPONENT}.model.encoder_rate" not in settings:
-                model["encoder_rate"] = model.get("encoder_rate", 0.1) * _gentler(recipe.encoder)
+            small = load_config("small", {})["components"][_COMPONENT]["model"]
+            model["transformer"] = small["transformer"]
+            for name, value in _suit_encoder(recipe.encoder).items():
+                if f"components.{_COMPONENT}.model.{name}" not in settings:
+                    model[name] = value
         model["transformer"]["name"] = recipe.encoder
     return config
 
 
-def _gentler(encoder: str) -> float:
-    """The learning rate that suits the bundled encoder, 384 wide, would wreck a wider one."""
+def _suit_encoder(encoder: str) -> dict[str, Any]:
+    """Model settings in place of those that suit the bundled encoder."""
     from transformers import AutoConfig
 
     try:
-        return min((384 / AutoConfig.from_pretrained(encoder).hidden_size) ** 2, 1)
+        shape = AutoConfig.from_pretrained(encoder)
     except (OSError, ValueError) as error:
         raise TurndaError(f"Cannot load the encoder {encoder!r}: {error}") from error
+    depth = shape.num_hidden_layers
+    return {
+        # 0.2 for MiniLM-L6 and 0.05 for RoBERTa-base: a larger encoder needs smaller steps.
+        "encoder_rate": min(0.2 * (6 * 384) / (depth * shape.hidden_size), 0.4),
+        # Updating a multilingual vocabulary would take most of the time.
+        "tuned_layers": depth if shape.vocab_size > 100_000 else None,
+    }
 
 
 def _keep_best(nlp: "Language", output: Path, on_note: Note) -> tuple[Callable, Callable]:

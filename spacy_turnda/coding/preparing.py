@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..conversation import Conversation
 from ..signals import SignalSettings, add_signals
+from .echo import ECHO, add_echo
 from .mapping import Mapping, MappingSource, as_mapping, spelling_key, usual_spellings
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ def prepare(
     # A pipeline from `spacy train` stores no settings, only its signals' names.
     timing = any(name.startswith("timing:") for name in inventory.signals)
     recordings: dict[str, Any] = {"folder": folder, "offset": offset, "frame_rate": frame_rate}
-    if not inventory.signals:
+    if inventory.signals.keys() <= set(ECHO):
         signals = SignalSettings()
         if folder:
             on_note("The model was trained without signals, so --signals changes nothing.")
@@ -66,6 +67,8 @@ def prepare(
         signals = SignalSettings(timing=timing, **recordings)
 
     for conversation in add_signals(conversations, signals, on_note):
+        if ECHO[0] in inventory.signals:
+            add_echo(conversation)
         if roles:
             mapping.assign_roles(conversation)
             for utterance in conversation.utterances:

@@ -1,5 +1,6 @@
 """Figures to publish: cross-validation, and a trained model on new data."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -10,7 +11,8 @@ from ..errors import TurndaError
 from ..metrics import kappa_interval, score_acts
 from .baselines import majority, predict_by_role, tfidf
 from .checking import name_of
-from .dataset import CodedSet, Data, read_coded, rows_of
+from .dataset import CodedSet, Data, copy_rows, read_coded, rows_of
+from .echo import add_echo
 from .fitting import Recipe, train
 from .preparing import Note, ignore_note, remembered
 from .splits import fingerprint, make_folds
@@ -19,8 +21,6 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 HEADLINE = ("n", "accuracy", "kappa", "macro_f1")
-# What is scored for a coded row whose role the model knows no codes for.
-NO_ACT = "(no act)"
 
 
 @dataclass
@@ -41,15 +41,15 @@ def crossval(
 ) -> Evaluation:
     """Label each fold with a model that was trained, and chosen, on the other folds alone."""
     recipe = recipe or Recipe()
-    conversations = [
-        replace(c, utterances=[replace(u) for u in c.utterances]) for c in data.conversations
-    ]
+    conversations = copy_rows(data.conversations)
     parts = make_folds(conversations, folds, recipe.seed, fold_by)
     baselines: dict[str, list[str]] = {"majority": [], "tfidf": []}
     by_fold = []
     for number, test in enumerate(parts, 1):
         on_note(f"Fold {number} of {folds}")
         rest = [c for part in parts if part is not test for c in part]
+        for conversation in test:
+            add_echo(conversation)
         with TemporaryDirectory(prefix="turnda-") as folder:
             _label(train(replace(data, conversations=rest), folder, recipe, on_note=on_note), test)
         rows = rows_of(test)
@@ -57,7 +57,7 @@ def crossval(
             row.fold = number
         for baseline in (majority, tfidf):
             baselines[baseline.__name__] += predict_by_role(baseline, rows_of(rest), rows)
-        scores = score_acts([row.act for row in rows], _guesses(test))
+        scores = score_acts([row.act for row in rows], [row.predicted_act for row in rows])
         by_fold.append(_headline(scores) | {"conversations": list(map(name_of, test))})
     figures = _figures([c for part in parts for c in part], baselines)
     return Evaluation(figures | {"seed": recipe.seed, "folds": by_fold}, conversations)
@@ -91,7 +91,6 @@ def evaluate(
 
 
 def _label(nlp: "Language", conversations: list[Conversation], live: bool = False) -> None:
-    from ..pipeline.component import find_component
     from ..pipeline.labelling import label_conversations
     from ..pipeline.live import LiveConversation
 
@@ -104,14 +103,6 @@ def _label(nlp: "Language", conversations: list[Conversation], live: bool = Fals
                 u.confidence = said.dialogue_act and said.dialogue_act_scores[said.dialogue_act]
     else:
         list(label_conversations(nlp, conversations))
-    role_acts = find_component(nlp).shim.network.inventory.role_acts
-    for row in rows_of(conversations):
-        if role_acts.get(row.role or "") == []:
-            row.predicted_act = row.confidence = None
-
-
-def _guesses(conversations: list[Conversation]) -> list[str]:
-    return [row.predicted_act or NO_ACT for row in rows_of(conversations)]
 
 
 def _headline(scores: dict[str, Any]) -> dict[str, Any]:
@@ -122,12 +113,12 @@ def _figures(conversations: list[Conversation], baselines: dict[str, list[str]])
     """For all coded rows and, where there are several act columns, for the rows of each alone."""
     rows = rows_of(conversations)
     places = [place for place, c in enumerate(conversations) for _ in c.utterances]
-    guesses = _guesses(conversations)
+    guesses = [row.predicted_act for row in rows]
 
     def figures(column: str | None) -> dict[str, Any]:
         gold = [r.act if column is None or [*dict(r.codes)] == [column] else None for r in rows]
 
-        def score(predicted: list[str]) -> dict[str, Any]:
+        def score(predicted: Sequence[str | None]) -> dict[str, Any]:
             scores = score_acts(gold, predicted)
             if column is not None:
                 # Another column's code is a mistake here, but not one more act to average over.

@@ -90,6 +90,12 @@ def test_data_without_codes_names_the_option(read):
     assert column(read("T,a,x", "speaker,text,mine\n", act_column="Mine"), "act") == ["x"]
 
 
+def test_predictions_among_the_data_are_not_taken_for_codes(read, tmp_path):
+    read("T,a,Ask,")
+    (tmp_path / "out.csv").write_text("speaker,text,act,confidence,coded_act\nT,a,Tell,0.5,Ask\n")
+    assert column(read_coded(tmp_path), "act") == ["Ask"]
+
+
 def test_check_suggests_only_real_look_alikes(read):
     codes = ["3 - Relate", "3 - Relate", "3", "4 - Relate", "agreement", "disagreement"]
     codes += ["reflection", "reflection", "relfection", "level 1", "level 2"]

@@ -6,6 +6,7 @@ import spacy
 from spacy_turnda import Conversation, TurndaError, Utterance, read_conversations
 from spacy_turnda.coding import Recipe, crossval, evaluate, prepare, read_coded, train, validation
 from spacy_turnda.coding.dataset import rows_of
+from spacy_turnda.coding.echo import ECHO, add_echo
 from spacy_turnda.pipeline.labelling import act_names, label_conversations
 from spacy_turnda.signals import SignalSettings
 
@@ -88,7 +89,15 @@ def test_an_uncoded_role_gets_no_code_and_signals_are_remembered(
     nlp = train(data, tmp_path, Recipe(encoder=str(tiny_encoder), epochs=1))
     rows = rows_of(evaluate(nlp, lessons, act_column="Teacher Tag").conversations)
     assert all((row.predicted_act is None) == (row.speaker == "Ana") for row in rows)
-    assert all(row.signals for row in rows)
+    assert rows[1].signals.keys() == {"tutor=tutor 0", *ECHO}
+
+
+def test_echo_measures_words_taken_from_another_speaker():
+    said = [Utterance("It is red.", "Ana"), Utterance("it is", "Ana"), Utterance("Red!", "T")]
+    add_echo(Conversation("", said))
+    assert said[0].signals is None
+    assert said[1].signals == dict.fromkeys(ECHO, 0)
+    assert said[2].signals == {"echo:both": 1 / 3, "echo:own": 1, "echo:theirs": 1 / 3}
 
 
 def test_crossval_repeats_and_never_trains_on_its_test_fold(lessons, recipe, monkeypatch):
@@ -109,3 +118,13 @@ def test_crossval_repeats_and_never_trains_on_its_test_fold(lessons, recipe, mon
     assert figures["n"] == sum(part["n"] for part in figures["by_column"].values()) == 72
     assert figures["baselines"]["tfidf"]["kappa"] == 1
     assert figures["baselines"]["majority"]["accuracy"] < 0.5
+
+
+def test_a_role_that_is_coded_only_in_dev_or_test_breaks_nothing(recipe):
+    def session(number):
+        said = [Utterance(f"so {number}", "therapist", act=act) for act in "ab" * (number + 1)]
+        lone = Utterance("yes", "client", act=None if number else "a")
+        return Conversation(str(number), [*said, lone])
+
+    figures = crossval(read_coded(map(session, range(3))), recipe, folds=3).figures
+    assert figures["confusion"]["a"]["(no act)"] == 1

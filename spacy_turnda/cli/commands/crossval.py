@@ -12,7 +12,6 @@ from ..coding_options import (
     with_option_groups,
 )
 from ..messages import show_note
-from ..signal_options import signal_settings
 
 
 @with_option_groups
@@ -33,7 +32,7 @@ def crossval(
 
     def run() -> coding.Evaluation:
         recipe = training.recipe()
-        coded = coding.read_coded(**data.arguments(), signals=signal_settings(**vars(signals)))
+        coded = data.read_for_training(signals)
         return coding.crossval(coded, recipe, folds=folds, fold_by=fold_by, on_note=show_note)
 
     report.write(data, run)

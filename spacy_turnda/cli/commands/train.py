@@ -7,7 +7,6 @@ import typer
 
 from ..coding_options import DataOptions, RecipeOptions, SignalOptions, with_option_groups
 from ..messages import show_note
-from ..signal_options import signal_settings
 
 
 @with_option_groups
@@ -27,7 +26,7 @@ def train(
     from ... import coding
 
     recipe = training.recipe()
-    coded = coding.read_coded(**data.arguments(), signals=signal_settings(**vars(signals)))
+    coded = data.read_for_training(signals)
     try:
         coding.train(coded, output, recipe, overwrite=overwrite, on_note=show_note)
     except KeyboardInterrupt:
