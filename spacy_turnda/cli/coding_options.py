@@ -159,6 +159,7 @@ class ReportOptions:
     ] = None
 
     def write(self, data: DataOptions, run: Callable[[], "Evaluation"]) -> None:
+        from ..report.destination import as_text
         from ..report.evaluation import (
             ROW_FORMATS,
             render_evaluation,
@@ -173,10 +174,11 @@ class ReportOptions:
         with data.open_outputs(self.output, self.json_file, self.html_file) as streams:
             rows, figures, page = streams
             result = run()
-            write_figures(result.figures, sys.stdout)
             if rows:
                 write_predictions(result.conversations, rows, suffix)
             if figures:
                 figures.write(json.dumps(result.figures, indent=2).encode())
             if page:
                 page.write(render_evaluation(result).encode(errors="backslashreplace"))
+        with as_text(sys.stdout.buffer) as text:
+            write_figures(result.figures, text)

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
+from unicodedata import normalize
 
 import yaml
 
@@ -14,19 +15,19 @@ from ..errors import InputError, TurndaError
 from ..transcripts.columns import ROLES
 from ..transcripts.formats import failing_as_input_error
 from ..transcripts.names import clean_name
-from ..transcripts.source import Source
+from ..transcripts.source import Source, visible
 
 _VERSION = 1
 
 
 def spelling_key(name: str) -> str:
     """Equal for spellings that differ only in case or spacing."""
-    return "".join(name.casefold().split())
+    return "".join(normalize("NFKC", visible(name)).casefold().split())
 
 
 def usual_spellings(names: Iterable[str]) -> dict[str, str]:
     """The commonest spelling of each name, by its key."""
-    counts = Counter(" ".join(name.split()) for name in names)
+    counts = Counter(" ".join(visible(name).split()) for name in names)
     return {spelling_key(name): name for name, _ in reversed(counts.most_common())}
 
 

@@ -24,7 +24,7 @@ def column(data, name):
 
 
 def test_case_and_spacing_make_no_new_code(read):
-    data = read("T,a,8 - Press,; T,b,8 - press ,; T,c,8-Press,; T,d,8 - Press,; T,e,,")
+    data = read("T,a,8 - Press,; T,b,8 - press ,; T,c,8-Press\u200b,; T,d,8 - Press,; T,e,,")
     assert column(data, "act") == ["8 - Press"] * 4 + [None]
 
 
