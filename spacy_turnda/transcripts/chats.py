@@ -3,7 +3,7 @@
 # ruff: noqa: SIM905
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Any
 
 from ..conversation import Conversation, Utterance
@@ -35,18 +35,30 @@ def is_chat_log(records: Records) -> bool:
 
 def read_chats(records: Records) -> Iterator[Conversation]:
     if _is_message(records.first):
-        said = (_read_message(row, line) for line, row in records.rows())
-        yield Conversation(records.source.stem, list(filter(None, said)))
+        yield Conversation(records.source.stem, _read_messages(list(records.rows())))
         return
     for line, record, name in records.with_ids():
-        said = (_read_message(turn, line) for turn in records.turns(line, record))
-        yield Conversation(name, list(filter(None, said)))
+        yield Conversation(name, _read_messages([(line, t) for t in records.turns(line, record)]))
+
+
+def _role(message: dict[str, Any]) -> str:
+    return str(message.get("role", message.get("from")) or "")
+
+
+def _read_messages(messages: list[tuple[int, dict[str, Any]]]) -> list[Utterance]:
+    roles = [_role(message).lower() for _, message in messages]
+    # In task-oriented dialogues, "system" is the one who answers.
+    answers = set(roles) == {"user", "system"} and ("user", "system") in pairwise(roles)
+    said = (
+        _read_message(message, line)
+        for (line, message), role in zip(messages, roles, strict=True)
+        if answers or role not in _NOT_TALK
+    )
+    return list(filter(None, said))
 
 
 def _read_message(message: dict[str, Any], line: int) -> Utterance | None:
-    role = str(message.get("role", message.get("from")) or "") or None
-    if (role or "").lower() in _NOT_TALK:
-        return None
+    role = _role(message) or None
     text = visible(_text_of(message)).lstrip()
     if text.startswith("<think>"):
         text = text.partition("</think>")[2]

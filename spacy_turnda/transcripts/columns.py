@@ -70,6 +70,10 @@ def is_text_header(header: str) -> bool:
     return _key(header) in _TEXT
 
 
+def is_speaker_header(header: str) -> bool:
+    return _key(header) in _SPEAKER
+
+
 def is_act_header(header: str) -> bool:
     return _key(header) in _ACT
 
@@ -126,7 +130,7 @@ def find_columns(
     text = (
         text
         or take(_TEXT, is_varied_talk)
-        or take([key for key in longer if not key.endswith("context")], is_varied_talk)
+        or take([key for key in longer if not re.search("context$|^example", key)], is_varied_talk)
         or take(_TEXT, is_talk)
         or take(["text", "utterance", "sentence"])
     )

@@ -2,6 +2,7 @@
 
 import re
 from html import unescape
+from itertools import pairwise
 
 from ..conversation import Utterance
 from ..errors import InputError
@@ -16,28 +17,32 @@ _NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 _CUE_ID = re.compile(r"\d+|[\da-f-]{30,}\S*")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]*)>|</v>")
 _STYLING = re.compile(r"</?(?:[cibuv]|font|lang|ruby|rt)(?:[.\s][^<>]*)?>|<[\d:.]+>|\{\\[^{}]*\}")
-_NAMED = re.compile(rf"(>>+\s*|-\s*(?=[^\d\s-]))?(?:({NAME}){AFTER_NAME})?(.*)")
+_NAMED = re.compile(rf"(>>+\s*|[-–]\s*(?=[^\d\s-]))?(?:({NAME}){AFTER_NAME})?(.*)")
+_WEBEX_ID = re.compile(r'\d+ "([^<>]+)" \(\d+\)')
+_BRACKETED = re.compile(r"(?m)(?:^-\n)?^[\[(]([^\]\n]{1,60}?)[\])](?:\n| (?![\[(]))(?=.)")
+_ROLLING = (4, 3, 2, 1)
+"""How many lines may stay on screen from one cue to the next."""
 
 
 def has_cues(text: str) -> bool:
     return bool(_OPENING.search(text, 0, 2**14))
 
 
-def read_cues(source: Source, text: str) -> list[Utterance]:
+def read_cues(source: Source, text: str) -> tuple[list[Utterance], set[int]]:
+    """The cues, and the numbers of those that are marked as a change to someone unnamed."""
     cues = _find_cues(source, text)
-    if "</c>" in text:
-        _drop_rolled_lines(cues)
-    if _VOICE.search(text):
+    _drop_rolled_lines(cues, surely="<c>" in text)
+    if any(_VOICE.search(cue.text) for cue in cues):
         utterances = [part for cue in cues for part in _by_voice(cue)]
         if "</v>" not in text:
             carry_names(utterances)
-        return utterances
-    rows = [_plain(cue.text).split("\n") for cue in cues]
+        return utterances, set()
+    rows = [_split_at_changes(text) for text in _with_colons([_plain(cue.text) for cue in cues])]
     if cues and all(len(lines) > 1 for lines in rows) and _open_with_names(rows):
         return [
             Utterance(" ".join(lines[1:]), clean_name(lines[0]), cue.start, cue.end, line=cue.line)
             for cue, lines in zip(cues, rows, strict=True)
-        ]
+        ], set()
     return _by_prefix(cues, rows)
 
 
@@ -56,6 +61,8 @@ def _find_cues(source: Source, text: str) -> list[Utterance]:
             cues.append(Utterance("", start=start, end=end, line=number))
             is_text = timing[1] or not re.fullmatch(r"(\s+\w+:\S+)*", timing[4])
             bodies.append([timing[4].strip()] if is_text else [])
+            if voice := _WEBEX_ID.fullmatch(lines[number - 1]):
+                bodies[-1].append(f"<v {voice[1]}>")
             in_cue = True
         elif "-->" in line and re.match(r"\S*\d:\S+ *-->", line):
             raise InputError(source.name, f"cannot read the times in {line[:60]!r}", number)
@@ -84,14 +91,31 @@ def _plain(text: str) -> str:
     return re.sub(r"&#?\w+;", lambda reference: unescape(reference[0]), text).strip()
 
 
-def _drop_rolled_lines(cues: list[Utterance]) -> None:
-    """YouTube's automatic captions show each line again at the top of the next cue."""
-    shown = None
-    for cue in cues:
-        first, _, rest = cue.text.partition("\n")
-        rolled = first == shown
-        shown = _plain(cue.text.rpartition("\n")[2])
-        cue.text = rest if rolled else cue.text
+def _drop_rolled_lines(cues: list[Utterance], surely: bool) -> None:
+    """Live and automatic captions show each line again at the top of the next cues."""
+    shown = [list(map(_plain, cue.text.split("\n"))) for cue in cues]
+    rolled = [
+        next((n for n in _ROLLING if n <= len(before) and before[-n:] == lines[:n]), 0)
+        for before, lines in pairwise([[], *shown])
+    ]
+    moved_up = sum(0 < count < len(lines) for count, lines in zip(rolled, shown, strict=True))
+    if surely or moved_up >= max(2, len(cues) / 4):
+        for cue, count in zip(cues, rolled, strict=True):
+            cue.text = "\n".join(cue.text.split("\n")[count:])
+
+
+def _with_colons(texts: list[str]) -> list[str]:
+    """`[Ana] Hi` and Google Meet's `(Ana)` are names if most cues have one, else sounds."""
+    named = [found[1] for text in texts if (found := _BRACKETED.match(text)) and is_name(found[1])]
+    if len(named) * 2 <= len(texts) or len(set(named)) == len(named):
+        return texts
+    return [_BRACKETED.sub(lambda m: f"{m[1]}: " if is_name(m[1]) else m[0], t) for t in texts]
+
+
+def _split_at_changes(text: str) -> list[str]:
+    """A cue's lines, with a new one where the speaker changes within a line."""
+    dash = r"|(?<=[.?!]) (?=[-–] ?[A-Z])" if text.startswith(("-", "–")) else ""
+    return re.split(rf"\n| (?=>> ?\w){dash}", text)
 
 
 def _by_voice(cue: Utterance) -> list[Utterance]:
@@ -112,10 +136,11 @@ def _open_with_names(rows: list[list[str]]) -> bool:
     return (all(map(is_name, distinct)) and not wrapped) or len(distinct) * 3 <= len(rows)
 
 
-def _by_prefix(cues: list[Utterance], rows: list[list[str]]) -> list[Utterance]:
+def _by_prefix(cues: list[Utterance], rows: list[list[str]]) -> tuple[list[Utterance], set[int]]:
     """Speakers from `Name:` at the start of a line. A dash or `>>` is a change to someone."""
     parsed = [[m for line in lines if (m := _NAMED.match(line))] for lines in rows]
     names = choose_names([lines[0][2] for lines in parsed])
+    names |= {m[2] for lines in parsed for m in lines if m[1] and m[2] and is_name(m[2])}
     utterances: list[Utterance] = []
     changes = [0]
     for cue, lines in zip(cues, parsed, strict=True):
@@ -135,7 +160,9 @@ def _by_prefix(cues: list[Utterance], rows: list[list[str]]) -> list[Utterance]:
         carry_names(utterances[start:stop])
     for utterance in utterances:
         utterance.text = " ".join(utterance.text.split())
-    return [utterance for utterance in utterances if utterance.text]
+    kept = [number for number, utterance in enumerate(utterances) if utterance.text]
+    changed = set(changes)
+    return [utterances[n] for n in kept], {new for new, n in enumerate(kept) if n in changed}
 
 
 def _ends(utterances: list[Utterance]) -> bool:

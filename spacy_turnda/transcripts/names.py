@@ -17,7 +17,8 @@ LABELS = frozenset(
     "|tip|hint|update|edit|todo|fyi|re|subject|title|date|time|duration|location|place|topic"
     "|agenda|summary|attendees|participants|present|speakers|source|file|transcript|recording"
     "|meeting|language|link|url|first|second|third|finally|next|also|so|well|okay|ok|yes|no"
-    "|problem|solution|result|error|reason|action|action item|action items|step|quote".split("|")
+    "|problem|solution|result|error|reason|action|action item|action items|step|quote"
+    "|keywords|summary keywords|audio file|yeah|yep|right|sure|mhm|hello|thanks".split("|")
 )
 _SENTENCE_WORDS = re.compile(
     r"[?!]|^(?i:step|option|part|item|number) \d"

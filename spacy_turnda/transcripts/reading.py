@@ -6,6 +6,8 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +16,14 @@ from ..errors import InputError
 from .columns import header_test, is_text_header
 from .finding import Sources, as_paths, find_transcripts
 from .formats import detect_format, failing_as_input_error
-from .rows import KnownHeader, Table, grid_table, read_tables
+from .headers import KnownHeader
+from .rows import Table, grid_table, read_tables
 from .source import NotATranscript, Source
 from .utterances import rejoin_and_split, split_turns
 
 Cut = Callable[[Sequence[Utterance]], list[Utterance]]
+
+_SPEAKER_CELL = re.compile(r'(?:"?[\d:.]+"?[,;\t])?"?[^\W\d][\w .]{0,40}:?(?:"?[,;]\S|"\t")')
 
 
 def read_conversations(
@@ -114,7 +119,7 @@ class _Reader:
     def read(self, source: Source) -> Iterator[Conversation]:
         """Each format's module is imported only when a file needs it."""
         match detect_format(source):
-            case "text" if not self._has_header(source.head):
+            case "text" if not self._is_table(source.head):
                 yield self._text(source, source.text())
             case "word":
                 from .word import read_word
@@ -123,7 +128,7 @@ class _Reader:
                 if grids := [g for g in grids if self._is_header(g[0])]:
                     # A long table is often broken into several, each with the header again.
                     cells = [row for grid in grids for row in grid]
-                    yield from self._tables(source, [grid_table(cells, self.known_header)])
+                    yield from self._tables(source, [grid_table(source, cells, self.known_header)])
                 else:
                     yield self._text(source, text)
             case "json":
@@ -145,11 +150,16 @@ class _Reader:
             case _:
                 yield from self._tables(source, read_tables(source, self.known_header))
 
-    def _has_header(self, text: str) -> bool:
+    def _is_table(self, text: str) -> bool:
         """Whether text with no telling suffix is a table."""
-        lines = text.split("\n", 10)[:10]
-        return lines[0].lower() == "text" or any(
-            self._is_header(re.split("[,;|\t]", line)) for line in lines if ": " not in line
+        lines = list(filter(None, text.split("\n", 11)[:11]))
+        if len(lines) > 2 and all(map(_SPEAKER_CELL.match, lines)):
+            return True
+        return text.partition("\n")[0].lower() in ("text", "utterance", "sentence") or any(
+            self._is_header(line.split(mark))
+            for line, below in pairwise(lines)
+            for mark in ",;|\t"
+            if ": " not in line and (mark in below or line == lines[0])
         )
 
     def _is_header(self, cells: list[str]) -> bool:
@@ -166,7 +176,9 @@ class _Reader:
         from .cues import has_cues, read_cues
 
         if has_cues(text):
-            return self._cut(Conversation(source.stem, read_cues(source, text)), rejoin_and_split)
+            cues, changes = read_cues(source, text)
+            rejoin = partial(rejoin_and_split, changes=changes)
+            return self._cut(Conversation(source.stem, cues), rejoin)
         from .plain import is_chat, read_plain
 
         cut = split_turns if is_chat(text) else rejoin_and_split

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 Segment = tuple[Utterance, list[Utterance]]
 """A stretch of one speaker's talk, and its words where they are timed."""
 
+_OF_A_TURN = {"start", "speaker", "utterances", "turns"}
+"""Beside these keys, timed words are a detail of a table's rows."""
+
 _PAUSE = 0.6
 """Seconds of silence that end an utterance, unless the sentence plainly goes on."""
 
@@ -61,6 +64,8 @@ def _reader_for(document: Any) -> Callable[[Any], Iterable[Segment]] | None:
             return _whisper
         case {"chunks": [{"timestamp": _}, *_]} | {"transcription": [{"offsets": _}, *_]}:
             return _whisper_ports
+        case {"words": [{"start": _, "end": _}, *_]} if not document.keys() & _OF_A_TURN:
+            return _words_only
     return None
 
 
@@ -74,7 +79,8 @@ def _said(text: Any, speaker: Any, start: Any, end: Any, per_second: int = 1) ->
 def _item(item: dict[str, Any], speaker: Any = None, per_second: int = 1) -> Utterance:
     """A word or a segment, in the fields that Whisper, Deepgram and AssemblyAI share."""
     text = next(filter(None, map(item.get, ("punctuated_word", "word", "text", "transcript"))), "")
-    speaker = speaker if item.get("speaker") is None else item["speaker"]
+    own = item.get("speaker", item.get("speaker_id"))
+    speaker = speaker if own is None else own
     return _said(text, speaker, item.get("start"), item.get("end"), per_second)
 
 
@@ -121,6 +127,15 @@ def _whisper_ports(document: Any) -> Iterator[Segment]:
     for chunk in document.get("transcription") or ():
         start, end = chunk["offsets"]["from"], chunk["offsets"]["to"]
         yield _said(chunk["text"], chunk.get("speaker"), start, end, 1000), []
+
+
+def _words_only(document: Any) -> Iterable[Segment]:
+    """Where no speakers are told apart, the whole text has punctuation that its words may lack."""
+    whole, words = _segment(document)
+    if not whole.text or any(word.speaker for word in words):
+        return _turns(words)
+    whole.start, whole.end = words[0].start, words[-1].end
+    return [(whole, [word for word in words if word.text])]
 
 
 def _assemblyai(document: Any) -> Iterable[Segment]:

@@ -15,7 +15,7 @@ from .source import NotATranscript, Source
 
 _TURNS = (
     *("messages", "conversations", "conversation", "utterances", "turns", "dialogue", "dialog"),
-    *("transcript", "segments", "chat"),
+    *("transcript", "segments", "chat", "contents"),
 )
 _IDS = ("conversation_id", "dialogue_id", "dialog_id", "id")
 
@@ -133,6 +133,8 @@ def find_turns(record: Any) -> list[Any] | None:
 
 def _as_items(document: Any) -> list[Any]:
     """The records in a document, under a wrapper or in one of the layouts that pandas writes."""
+    if _is_objects(document) and document[0].keys() >= {"word", "start", "end"}:
+        return [{"words": document}]
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
     if is_recognised(document) or ((turns := find_turns(document)) and not find_turns(turns[0])):

@@ -2,22 +2,23 @@
 
 import csv
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from .columns import is_text_header
+from .columns import is_speaker_header, is_text_header
 from .formats import detect_format, failing_as_input_error
+from .headers import KnownHeader, count_known, filled, find_header, locate_header
 from .source import Source
 
 Row = dict[str, Any]
 Grid = Iterable[tuple[int, list[Any]]]
-KnownHeader = Callable[[str], bool]
 
 _SAMPLE_ROWS = 200
 _MAX_CELL = 2**24
@@ -68,32 +69,12 @@ def read_tables(
         return [_read_delimited(source, known_header)]
 
 
-def grid_table(cells: list[list[Any]], known: KnownHeader, sheet: str | None = None) -> Table:
-    grid = list(enumerate(cells, 1))
-    header_at = _find_header(cells[:_SAMPLE_ROWS], known)
-    return Table(lambda only: _name_cells(grid[header_at:]), sheet)
-
-
-def _filled(cells: Sequence[Any]) -> int:
-    return sum(str(cell).strip() != "" for cell in cells)
-
-
-def _count_known(cells: Sequence[Any], known: KnownHeader) -> int:
-    return sum(map(known, {cell.strip() for cell in cells if isinstance(cell, str)}))
-
-
-def _find_header(top: Sequence[Sequence[Any]], known: KnownHeader) -> int:
-    """The row with the most known headers, else the first that is about as full as the data."""
-    widths = [_filled(cells) for cells in top]
-    widest = max(widths, default=0)
-
-    def rank(index: int) -> tuple[int, bool]:
-        count = _count_known(top[index], known)
-        # Among the data, a lone "user" or "text" is something said.
-        among_data = count == 1 and widest > 1 and widest in widths[:index]
-        return 0 if among_data else count, widths[index] * 2 > widest
-
-    return max(range(min(len(top), 50)), key=rank, default=0)
+def grid_table(
+    source: Source, cells: list[list[Any]], known: KnownHeader, sheet: str | None = None
+) -> Table:
+    first, supplied = locate_header(source, cells[:_SAMPLE_ROWS], known)
+    grid = [*supplied, *islice(enumerate(cells, 1), first, None)]
+    return Table(lambda only: _name_cells(grid), sheet)
 
 
 def _name_cells(
@@ -109,13 +90,13 @@ def _name_cells(
     width = len(headers)
     named = max((number for number, cell in enumerate(top, 1) if cell != ""), default=0)
     for line, cells in rows:
-        if cells == top or not (cells and (str(cells[0]).strip() or _filled(cells))):
+        if cells == top or not (cells and (str(cells[0]).strip() or filled(cells))):
             continue
         if len(cells) < width:
             cells = cells + [""] * (width - len(cells))
-        elif len(cells) > width and on_surplus and _filled(cells[width:]):
+        elif len(cells) > width and on_surplus and filled(cells[width:]):
             on_surplus(line, headers, cells)
-        if named < width and not _filled(cells[named:]):
+        if named < width and not filled(cells[named:]):
             cells = cells[:named]
         yield line, dict(zip(headers, cells, strict=False))
 
@@ -126,12 +107,12 @@ def _read_delimited(source: Source, known: KnownHeader) -> Table:
     tops = {mark: list(csv.reader(lines, delimiter=mark)) for mark in ",\t;|"}
 
     def fit(mark: str) -> tuple[int, int]:
-        header = tops[mark][_find_header(tops[mark], known)]
+        header = tops[mark][find_header(tops[mark], known)]
         widths = Counter(map(len, tops[mark]))
-        return _count_known(header, known), widths[len(header)] * (len(header) > 1)
+        return count_known(header, known), widths[len(header)] * (len(header) > 1)
 
     mark = max(tops, key=fit)
-    header_at = _find_header(tops[mark], known)
+    header_at, supplied = locate_header(source, tops[mark], known)
     padded = any(cell.startswith(" ") for cell in tops[mark][header_at])
     quoting: Any = (
         csv.QUOTE_NONE if mark == "\t" and _has_bare_quotes(source) else csv.QUOTE_MINIMAL
@@ -158,7 +139,9 @@ def _read_delimited(source: Source, known: KnownHeader) -> Table:
             raise InputError(source.name, cause, line)
         cells[last:] = [(mark + " " * padded).join(cells[last:])]
 
-    return Table(lambda only: _name_cells(islice(grid(), header_at, None), on_surplus))
+    return Table(
+        lambda only: _name_cells(chain(supplied, islice(grid(), header_at, None)), on_surplus)
+    )
 
 
 def _has_bare_quotes(source: Source) -> bool:
@@ -192,9 +175,30 @@ def _read_workbook(source: Source, known: KnownHeader) -> Iterator[Table]:
                     [int(c) if isinstance(c, float) and c.is_integer() else c for c in row]
                     for row in sheet.to_python()
                 ]
-                yield grid_table(cells, known, about.name)
+                if gaps := _speaker_gaps(cells, known):
+                    with suppress(CalamineError):  # It cannot tell an ODS file's merged cells.
+                        merged = book.get_sheet_by_index(index, load_merged_cells=True)
+                        _fill_merged(cells, gaps, merged.merged_cell_ranges, sheet.start[1])
+                yield grid_table(source, cells, known, about.name)
     except CalamineError as error:
         raise InputError(source.name, f"cannot be opened as a workbook ({error})") from None
+
+
+def _speaker_gaps(cells: list[list[Any]], known: KnownHeader) -> set[tuple[int, int]]:
+    """Empty cells under a speaker's header, which may be merged with the name above."""
+    top = find_header(cells[:_SAMPLE_ROWS], known)
+    columns = [n for n, header in enumerate(cells[top]) if is_speaker_header(str(header))]
+    return {(row, n) for n in columns for row in range(top + 2, len(cells)) if cells[row][n] == ""}
+
+
+def _fill_merged(
+    cells: list[list[Any]], gaps: set[tuple[int, int]], ranges: Any, margin: int
+) -> None:
+    for (top, left), (bottom, _) in ranges or ():
+        column = left - margin
+        for row in range(top + 1, min(bottom + 1, len(cells))):
+            if (row, column) in gaps:
+                cells[row][column] = cells[row - 1][column]
 
 
 def _read_parquet(source: Source, only: str | None) -> Iterator[tuple[int, Row]]:

@@ -34,7 +34,12 @@ def table_conversations(
         else:
             cause = f"has no text column among {', '.join(table.headers[:12])}"
             failures.append(
-                (table, NotATranscript(source.name, f"{cause}; name it with --text-column"))
+                (
+                    table,
+                    NotATranscript(
+                        source.name, f"{cause}; name it with --text-column, or add a header row"
+                    ),
+                )
             )
     if failures and not found:
         raise failures[0][1]
@@ -77,7 +82,7 @@ def _group(source: Source, table: Table, columns: Columns) -> Iterator[Conversat
     last_row = {key: n for n, (key, _, _) in enumerate(with_ids(header))} if header else {}
     ids = _distinct_ids(last_row) if by_file else {}
     faults: dict[str, list[int]] = {}
-    to_utterance = _row_reader(columns, faults)
+    to_utterance = _row_reader(columns, faults, _counts_milliseconds(table, columns))
     waiting: dict[str, Conversation] = {}
 
     def finish(key: str) -> Iterator[Conversation]:
@@ -115,12 +120,26 @@ def _distinct_ids(keys: dict[str, int]) -> dict[str, str]:
     return bare if unique else {key: key.replace("\0", "/") for key in keys}
 
 
+def _counts_milliseconds(table: Table, columns: Columns) -> bool:
+    """Whisper's TSV does not name its unit, but nobody takes a minute over each word."""
+    slow = []
+    for row in table.sample:
+        start, end, text = (
+            cell_text(row.get(h or "")) for h in (columns.start, columns.end, columns.text)
+        )
+        if start.isdecimal() and end.isdecimal():
+            slow.append(float(end) - float(start) > 60 * (text.count(" ") + 1))
+    return sum(slow) * 2 > len(slow)
+
+
 def _row_reader(
-    columns: Columns, faults: dict[str, list[int]]
+    columns: Columns, faults: dict[str, list[int]], milliseconds: bool
 ) -> Callable[[int, Row], Utterance | None]:
     text_at, speaker_at, role_at = columns.text or "", columns.speaker, columns.role
     acts_at, start_at, end_at = columns.acts, columns.start, columns.end
-    start_unit, end_unit = seconds_per_unit(start_at), seconds_per_unit(end_at)
+    start_unit, end_unit = (
+        0.001 if milliseconds else seconds_per_unit(h) for h in (start_at, end_at)
+    )
     name_of = lru_cache(4096)(clean_name)
 
     def count(fault: str, line: int) -> None:

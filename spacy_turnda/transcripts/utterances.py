@@ -1,7 +1,7 @@
 """From cues and turns to utterances: split what holds several, rejoin what was cut."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from ..conversation import Utterance
 from .sentences import MAX_WORDS, ends_sentence, split_sentences
@@ -20,8 +20,11 @@ def split_turns(turns: Sequence[Utterance]) -> list[Utterance]:
     return [piece for turn in turns for piece in _split(turn)]
 
 
-def rejoin_and_split(cues: Sequence[Utterance]) -> list[Utterance]:
-    """As `split_turns`, and a sentence cut across one speaker's cues is put together again."""
+def rejoin_and_split(cues: Sequence[Utterance], changes: Container[int] = ()) -> list[Utterance]:
+    """As `split_turns`, and a sentence cut across one speaker's cues is put together again.
+
+    `changes` numbers the cues at which someone else, who has no name, starts to speak.
+    """
     everything = " ".join(cue.text for cue in cues)
     punctuated = len(_SENTENCE_MARK.findall(everything)) * 50 > everything.count(" ")
     utterances: list[Utterance] = []
@@ -30,7 +33,7 @@ def rejoin_and_split(cues: Sequence[Utterance]) -> list[Utterance]:
     for number, cue in enumerate(cues):
         pieces = _split(cue)
         last = pieces[-1]
-        if cue.speaker in latest:
+        if cue.speaker in latest and number not in changes:
             before, its_number, stopped = latest[cue.speaker]
             pause = None if stopped is None or cue.start is None else cue.start - stopped
             if _continues(before, pieces[0], pause, number - its_number > 1, punctuated):

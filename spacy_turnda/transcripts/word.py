@@ -1,5 +1,6 @@
 """The text and the tables of a Word document."""
 
+import re
 from xml.etree.ElementTree import Element, ParseError, fromstring
 from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
@@ -10,6 +11,7 @@ from .source import Source, visible
 _W = "{http://schemas.openxmlformats.org/wordprocessingml/2006/main}"
 _MARKS = {"br": "\n", "cr": "\n", "tab": "\t", "noBreakHyphen": "-"}
 _NOT_TEXT = {"pPr", "drawing", "pict", "AlternateContent", "moveFrom", "del"}
+_DETAIL = re.compile(r"(?i)(interview )?(date|duration|location)( of \w+)?:?")
 
 
 def read_word(source: Source) -> tuple[str, list[list[list[str]]]]:
@@ -19,8 +21,21 @@ def read_word(source: Source) -> tuple[str, list[list[list[str]]]]:
             document = fromstring(archive.read("word/document.xml"))
     except (BadZipFile, ParseError, ZlibError) as error:
         raise InputError(source.name, f"cannot be opened as a Word document ({error})") from None
-    tables = [list(map(_cells, table.iter(f"{_W}tr"))) for table in document.iter(f"{_W}tbl")]
-    return _text(document), list(filter(None, tables))
+    grids = []
+    for table in list(document.iter(f"{_W}tbl")):
+        grid = list(map(_cells, table.iter(f"{_W}tr")))
+        if _is_cover_sheet(grid):
+            source.note(f"skipped a table of details, starting with {grid[0][0][:60]!r}")
+            table.clear()
+        elif grid:
+            grids.append(grid)
+    return _text(document), grids
+
+
+def _is_cover_sheet(grid: list[list[str]]) -> bool:
+    """A short form, in which "Interviewer" and a name are not something said."""
+    is_form = len(grid) < 15 and all(len(row) == 2 and len(row[1]) < 80 for row in grid)
+    return is_form and any(_DETAIL.fullmatch(row[0]) for row in grid)
 
 
 def _cells(row: Element) -> list[str]:

@@ -116,3 +116,32 @@ def test_chats_in_parquet(tmp_path):
 )
 def test_coded_turns_stay_whole(read, record):
     assert [(u.text, u.act) for u in read("a.json", json.dumps(record))] == [("Hi. Ready?", "ask")]
+
+
+TIMED = [{"word": w, "start": t, "end": t + 0.2} for w, t in [("Hi", 0), ("all", 0.2), ("Yes", 2)]]
+
+
+@pytest.mark.parametrize(
+    ("document", "expected"),
+    [
+        ({"text": "Hi all. Yes.", "words": TIMED}, [(None, "Hi all.", 0), (None, "Yes.", 2)]),
+        (
+            [word | {"speaker_id": who} for word, who in zip(TIMED, "AAB", strict=True)],
+            [("A", "Hi all", 0), ("B", "Yes", 2)],
+        ),
+        (
+            {"transcription": [{"offsets": {"from": 500, "to": 900}, "text": " Hi."}]},
+            [(None, "Hi.", 0.5)],
+        ),
+        ({"chunks": [{"timestamp": [2, None], "text": " Hi."}]}, [(None, "Hi.", 2)]),
+        ({"contents": [{"role": "user", "parts": [{"text": "Hi."}]}]}, [("user", "Hi.", None)]),
+    ],
+)
+def test_other_shapes_of_recognisers_and_chats(read, document, expected):
+    assert [(u.speaker, u.text, u.start) for u in read("a.json", json.dumps(document))] == expected
+
+
+def test_a_system_that_answers_is_talk(talk):
+    messages = [{"role": "user", "content": "A train."}, {"role": "system", "content": "Where?"}]
+    assert talk("a.json", json.dumps({"messages": messages})) == ["user|A train.", "system|Where?"]
+    assert talk("a.json", json.dumps({"messages": messages[::-1]})) == ["user|A train."]

@@ -60,6 +60,42 @@ def test_a_table_reads_alike_however_it_was_saved(talk, name, content):
     assert talk(name, content) == TALK
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", 'Ana,"Hi, all."\nBo,Yes.\nAna,Go on.\n'),
+        ("piped", "Ana,Hi, all.\nBo,Yes.\nAna,Go on.\n"),
+        ("a.csv", "Call 3\n\n0:01;Ana:;Hi, all.\n0:02;Bo:;Yes.\n0:03;Ana:;Go on.\n"),
+        ("a.xlsx", workbook(A=[["Ana", "Hi, all."], ["Bo", "Yes."], ["Ana", "Go on."]])),
+    ],
+    ids=["commas", "unquoted", "times", "workbook"],
+)
+def test_speaker_and_text_need_no_header(talk, name, content):
+    assert talk(name, content) == ["Ana|Hi, all.", "Bo|Yes.", "Ana|Go on."]
+
+
+@pytest.mark.parametrize(("name", "header"), [("a.csv", ""), ("a.txt", "Utterance\n")])
+def test_a_single_column_of_speech(read, name, header):
+    lines = ["Hi there", "Well, how are you?", "Fine"]
+    assert [said.text for said in read(name, header + "\n".join(lines))] == lines
+
+
+def test_a_merged_speaker_cell_names_its_rows_and_merged_text_is_read_once(talk):
+    import openpyxl
+
+    rows = [[], [None, "who", "text"], [None, "A", "a"], [None, None, "b"], [None, "B", "c"]]
+    book = openpyxl.load_workbook(io.BytesIO(workbook(A=[*rows, [], [None, None, "d"]])))
+    book.active.merge_cells("B3:B4")
+    book.active.merge_cells("C5:C6")
+    book.save(file := io.BytesIO())
+    assert talk("a.xlsx", file.getvalue()) == ["A|a", "A|b", "B|c", "None|d"]
+
+
+@pytest.mark.parametrize(("end", "seconds"), [(2500, 2.5), (25, 25)])
+def test_unmarked_milliseconds(read, end, seconds):
+    assert read("a.tsv", f"start\tend\ttext\n0\t{end}\tHi there.\n")[0].end == seconds
+
+
 def test_parquet_keeps_types_and_groups_rows(tmp_path):
     import pyarrow.parquet
 
@@ -94,7 +130,7 @@ def test_a_coded_workbook_with_a_column_for_each_role(read):
 
 def test_each_sheet_with_talk_is_a_conversation(write):
     sheets = {
-        "Key": [["code", "meaning"], [1, "x"]],
+        "Key": [["code", "Example utterance"], [1, "Why?"]],
         "A": [["text"], ["a"]],
         "B": [["text"], ["b"]],
     }
@@ -152,6 +188,7 @@ def test_quotes_in_tab_separated_text_swallow_nothing(talk):
         ("a.csv", "x,y\n1,2\n", {}, "no text column among x, y; name it with --text-column"),
         ("a.csv", CLEAN, {"speaker_column": "z"}, "no column 'z'; its columns are speaker, text"),
         ("a.csv", "", {}, "holds no talk"),
+        ("a.csv", "First name\nAna\nBo\n", {}, "no text column among First name"),
         ("a.jsonl", "{'text': 'hi'}\n", {}, "line 1: not JSON"),
         ("a.jsonl", '{"text": "a"}\n\n{"text": \n', {}, "line 3: not JSON"),
         ("a.jsonl", '{"text": "a"}\n7\n', {}, "line 2: expected an object"),

@@ -40,11 +40,30 @@ def docx(*paragraphs, rows=()):
         (["[SPEAKER_00]: Hi.", "[Music]"], ["SPEAKER_00|Hi.", "SPEAKER_00|[Music]"]),
         (["It was\n\n42", "7"], ["None|It was 42", "None|7"]),
         (["Hello\nthere.", "London\nis big."], ["None|Hello there.", "None|London is big."]),
+        (
+            ["We go", "We go\nto the", "We go\nto the\nsea", "sea\n "],
+            ["None|We go", "None|to the", "None|sea"],
+        ),
+        (["<c.red>No.</c>", "<c.red>No.</c>"], ["None|No.", "None|No."]),
+        (["[Ana] Hi.", "[Bo] Yes.", "[Ana] So."], ["Ana|Hi.", "Bo|Yes.", "Ana|So."]),
+        (["(Ana)\nHi.", "(Ana)\nSo?\n-\n \n(Bo)\nYes."], ["Ana|Hi.", "Ana|So?", "Bo|Yes."]),
+        (["[Laughs] Hi.", "[Music]", "So."], ["None|[Laughs] Hi.", "None|[Music]", "None|So."]),
+        ([">> LI: Go. >> CLERK: Here. >> Thanks."], ["LI|Go.", "CLERK|Here.", "None|Thanks."]),
+        (["– Why? – Because."], ["None|Why?", "None|Because."]),
         (["so<c> we</c>", "so we\nwent<c> on</c>"], ["None|so we", "None|went on"]),
     ],
 )
 def test_who_speaks_in_cues(talk, cues, expected):
     assert talk("a.vtt", vtt(*cues), split=False) == expected
+
+
+def test_a_dash_keeps_two_unnamed_speakers_apart(talk):
+    content = vtt("- Where were you\n- out, and", "then home.")
+    assert talk("a.vtt", content) == ["None|Where were you", "None|out, and then home."]
+
+
+def test_webex_names_the_speaker_in_the_cue_id(talk):
+    assert talk("a.vtt", 'WEBVTT\n\n1 "Ana Li" (42)\n0.0 --> 1.0\nHi.') == ["Ana Li|Hi."]
 
 
 def test_odd_cue_times_and_missing_blank_lines(read):
@@ -85,6 +104,17 @@ def test_unpunctuated_cues_stay_apart_unless_plainly_cut(talk):
         ("Weekly call\nDate: 3 May\n\nAna Li:\nIs it\nat 7:52?\n\nBo:\nYes, it is.", None),
         ("**Ana Li:** Is it at 7:52?\n\n**Bo**: Yes, it is.", None),
         ("1. Ana Li:\tIs it at 7:52?\n2. Bo:\tYes, it is.", None),
+        ("Ana Li [0:01:02]: Is it at 7:52? #00:01:04-2#\nBo [0:01:05]: Yes, it is. [0:01:09]", 62),
+        ("Ana Li:\t01:02\tIs it at 7:52?\nBo:\t01:05\tYes, it is.", 62),
+        ("Ana Li\n  12:01 AM\nIs it at 7:52?\n\nBo\n  12:02 AM\nYes, it is.", 60),
+        ("Ana Li — Today at 12:01 AM\nIs it at 7:52?\nBo — Today at 12:02 AM\nYes, it is.", 60),
+        ("2024-03-05T00:01:02Z Ana Li: Is it at 7:52?\n2024-03-05T00:01:05Z Bo: Yes, it is.", 62),
+        (
+            "Call\nSUMMARY KEYWORDS\ntalk, meeting, time\nSPEAKERS\nAna Li, Bo\n\n"
+            "Ana Li  1:02\nIs it at 7:52?\n\nBo  1:05\nYes, it is.",
+            62,
+        ),
+        ("Ana Li: Is it at 7:52?\nBo: Yes, it is.\nMeeting ended after 00:05:12 👋", None),
         ("Ana Li\tIs it at 7:52?\nBo\tYes, it is.", None),
         ("[00:01:02] Ana Li: Is it at 7:52?\n[00:01:05] Bo: Yes, it is.", 62),
         ("00:01:02\n\nAna Li: Is it at 7:52?\nBo: Yes, it is.", 62),
@@ -132,6 +162,25 @@ def test_plain_text_layouts(read, content, start):
         ("Hello?\nA: Me.\nB: Oh.", ["None|Hello?", "A|Me.", "B|Oh."]),
         ("Ana  0:01\nHi.\n\n0:05\nYo.", ["Ana|Hi.", "None|Yo."]),
         ("Ana  0:01\nI said.\nBo: go.\nBo: now.", ["Ana|I said.", "Ana|Bo: go.", "Ana|Bo: now."]),
+        (
+            "A: I said to\nJo: go at\n10:30\nsharp.\nB: Oh.",
+            ["A|I said to Jo: go at 10:30 sharp.", "B|Oh."],
+        ),
+        (
+            "A: Hi. B: Yes. A: So. Plan: go. B: Oh.",
+            ["A|Hi.", "B|Yes.", "A|So.", "A|Plan: go.", "B|Oh."],
+        ),
+        (
+            "   7\n1 BY MR. LI:\n2  Q.  Who came on\n3  3 May?\n4  A.  Me.",
+            ["Q|Who came on 3 May?", "A|Me."],
+        ),
+        ("1 A: Hi.\n2 B: So\n20 came.\n3 A: Oh.", ["A|Hi.", "B|So 20 came.", "A|Oh."]),
+        ("1\tHi.\n2\tYo.\n1\tSo.\n2\tOh.", ["1|Hi.", "2|Yo.", "1|So.", "2|Oh."]),
+        (
+            "Wow\nIt fell.\nWow\nIt broke.",
+            ["None|Wow", "None|It fell.", "None|Wow", "None|It broke."],
+        ),
+        ("[10:02] <ana> so\n[10:03] <bo> ana: yes", ["ana|so", "bo|ana: yes"]),
         ("Question: Why?\nAnswer: So.", ["Question|Why?", "Answer|So."]),
         (
             "Ana: Well, text, message, whatever\nBo: Ok.",
@@ -142,6 +191,23 @@ def test_plain_text_layouts(read, content, start):
 )
 def test_who_speaks_in_plain_text(talk, content, expected):
     assert talk("a.txt", content) == expected
+
+
+@pytest.mark.parametrize("layout", ["[{}] {}", "{} - {}", "{} 00:00:01 {}", "{}\n{}\n"])
+def test_names_without_a_colon(talk, layout):
+    turns = [("Ana Li", "Hi - ready?"), ("Bo", "Yes."), ("Ana Li", "Go."), ("Bo", "Done.")]
+    content = "\n".join(layout.format(*turn) for turn in turns)
+    assert talk("a.txt", content) == list(map("|".join, turns))
+
+
+def test_whatsapp_messages_stay_apart_and_notices_are_not_talk(talk):
+    messages = ["Ana added Bo", "Ana: come to the", "Ana: party", "Bo: <Media omitted>"]
+    content = "".join(f"3/5/24, 9:02 AM - {m}\n" for m in [*messages, "Bo: yes\nBring: chips"])
+    notes = []
+    assert talk("a.txt", content, on_note=notes.append) == [
+        *("Ana|come to the", "Ana|party", "Bo|yes", "Bo|Bring: chips")
+    ]
+    assert "skipped 2 notice(s)" in notes[0]
 
 
 def test_the_older_teams_export_has_unpadded_milliseconds(read):
@@ -162,3 +228,8 @@ def test_the_newer_teams_export(talk):
 def test_a_table_in_a_word_document(read):
     (said,) = read("a.docx", docx("Title", rows=[["Speaker", "Text", "Code"], ["A", "Hi.", "x"]]))
     assert (said.speaker, said.text, said.act) == ("A", "Hi.", "x")
+
+
+def test_a_cover_sheet_in_a_word_document_is_not_talk(talk):
+    content = docx("Ana: Hi.", "Bo: Yes.", rows=[["Date", "3 May"], ["Interviewer", "Ana"]])
+    assert talk("a.docx", content) == ["Ana|Hi.", "Bo|Yes."]
