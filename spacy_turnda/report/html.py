@@ -8,7 +8,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..conversation import Conversation
-from .palette import act_colours
+from .palette import NO_ACT, act_colours
 from .speakers import speaker_figures
 
 _TEMPLATES = Environment(
@@ -24,7 +24,7 @@ def render_page(template: str, **context: Any) -> str:
 def render_report(conversations: Iterable[Conversation], model: str | None = None) -> str:
     """The page for labelled conversations. It names files and `model` without their folders."""
     conversations = [c for c in conversations if c.utterances]
-    counts = Counter(u.predicted_act or "" for c in conversations for u in c.utterances)
+    counts = Counter(u.predicted_act or NO_ACT for c in conversations for u in c.utterances)
     colours = act_colours(act for act, _ in counts.most_common())
     act_numbers = {act: number for number, act in enumerate(colours)}
     names = _names(conversations)
@@ -73,8 +73,8 @@ def _conversation_data(
         "utterances": [
             [
                 speaker_numbers[u.speaker],
-                act_numbers[u.predicted_act or ""],
-                round(u.confidence or 0, 3),
+                act_numbers[u.predicted_act or NO_ACT],
+                u.confidence and round(u.confidence, 3),
                 u.start and round(u.start, 2),
                 u.end and round(u.end, 2),
                 u.text,

@@ -29,10 +29,15 @@ _OTHERS = (
 )
 _GREY = "#b4b7bb"
 
+NO_ACT = "(no act)"
+"""Shown for a speaker whose role nobody coded."""
+
 
 def act_colours(acts: Iterable[str]) -> dict[str, str]:
     """Colours in legend order. Give a custom model's commonest acts first: the rest share grey."""
     acts = list(acts)
+    if NO_ACT in acts:
+        return act_colours(act for act in acts if act != NO_ACT) | {NO_ACT: _GREY}
     if _BUNDLED.keys() >= set(acts):
         return {act: colour for act, colour in _BUNDLED.items() if act in acts}
     return dict(zip(acts, chain(_OTHERS.split(), repeat(_GREY)), strict=False))

@@ -12,7 +12,7 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from ..conversation import Conversation
-from .palette import act_colours
+from .palette import NO_ACT, act_colours
 from .speakers import speaker_figures
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -55,13 +55,13 @@ def _transcript(
     utterances = conversation.utterances
     times = _column("time", [_clock(u.start) for u in utterances])
     names = _column("speaker", [u.speaker or "" for u in utterances], min(_NAME_WIDTH, width // 5))
-    acts = _column("act", [u.predicted_act or "" for u in utterances])
+    acts = _column("act", [u.predicted_act or NO_ACT for u in utterances])
     heading = f"{times[0]}{names[0]}  {acts[0]}conf  "
     yield Segment(f"{heading}text\n", _DIM)
     for utterance, time, name, act in zip(utterances, times[1:], names[1:], acts[1:], strict=True):
-        style = styles.get(utterance.predicted_act or "")
+        style, confidence = styles.get(utterance.predicted_act or "", _DIM), utterance.confidence
         yield from [Segment(time, _DIM), Segment(name), Segment("■ ", style), Segment(act, _BOLD)]
-        yield Segment(f"{utterance.confidence or 0:4.0%}  ", _DIM)
+        yield Segment(" " * 6 if confidence is None else f"{confidence:4.0%}  ", _DIM)
         yield _wrapped(utterance.text, len(heading), width)
     yield Segment.line()
 
@@ -81,7 +81,7 @@ def _speakers(conversation: Conversation, width: int) -> Iterator[Segment]:
         yield Segment(f"{line.rstrip()}\n  ", _BOLD)
         # A no-break space keeps each count beside its act.
         mix = ", ".join(f"{count}\u00a0{act}" for act, count in speaker.acts.most_common())
-        yield _wrapped(mix, 2, width)
+        yield _wrapped(mix or NO_ACT, 2, width)
     yield Segment.line()
 
 

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 import openpyxl
 import pytest
 
-from spacy_turnda import Utterance
+from spacy_turnda import Conversation, Utterance
 from spacy_turnda.acts import ACTS
 from spacy_turnda.cli import formats
 from spacy_turnda.cli.app import main
@@ -240,3 +240,20 @@ def test_help_imports_nothing_heavy():
     imported = {line.split("|")[-1].strip() for line in result.stderr.splitlines()}
     assert "label" in result.stdout
     assert not imported & {"spacy", "torch", "numpy", "scipy", "sklearn", "rich", "jinja2"}
+
+
+def test_an_utterance_without_an_act_in_each_format():
+    from pyarrow import parquet
+
+    def written(format):
+        talk = Conversation("c", [Utterance("Hm.", "Cy")], file="a.csv")
+        options = {"acts": ("ask",), "model": None, "by_speaker": False, "one_table": False}
+        formats.write_labels([talk], stream := io.BytesIO(), format, **options)
+        stream.seek(0)
+        return stream
+
+    assert "■ (no act)        Hm." in written("table").read().decode()
+    assert written("csv").read().decode().endswith("Hm.,,\r\n")
+    assert list(openpyxl.load_workbook(written("xlsx")).active.values)[1][-2:] == (None, None)
+    for row in json.load(written("jsonl")), *parquet.read_table(written("parquet")).to_pylist():
+        assert (row["act"], row["confidence"]) == (None, None)

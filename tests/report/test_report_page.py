@@ -69,6 +69,13 @@ def test_figures(page):
     assert "private" not in page.path.read_text(encoding="utf-8")
 
 
+def test_an_utterance_without_an_act_is_named_and_has_no_confidence(page):
+    page.show(meeting([*LINES, ("Cy", "Hm.", None, None)]))
+    assert page.texts("#figures dd")[-1] == "75%"
+    assert page.texts("#transcript .said")[-1] == "Hm.(no act)"
+    assert page.texts("#uncertain .said > :first-child")[0] == "Ben: Yeah."
+
+
 def test_filters_combine_and_clear(page):
     page.show(meeting())
     page.click("#legend button", "yes-no-question")

@@ -9,6 +9,7 @@ function el(tag, properties, ...children) {
 }
 
 const number = (value) => value.toLocaleString("en");
+const isLabelled = (u) => u.confidence !== null;
 const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(share * 100)}%`);
 const plural = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
 const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
@@ -41,6 +42,6 @@ function utteranceLine(u, onclick, ...lead) {
     { className: "said", style: colour(u.act), onclick },
     el("span", { dir: "auto" }, ...lead, u.text),
     actLabel(u.act),
-    el("small", { className: u.confidence < 0.5 ? "doubtful" : "" }, percent(u.confidence)),
+    el("small", { className: u.confidence < 0.5 ? "doubtful" : "" }, isLabelled(u) ? percent(u.confidence) : ""),
   );
 }

@@ -21,13 +21,14 @@ function speakersOf(conversations, utterances) {
 function drawHeadline({ conversations, utterances, speakers }) {
   const seconds = conversations.every((c) => c.timed) && sum(conversations, (c) => c.to - c.from);
   const named = speakers.filter((s) => s.name !== UNNAMED).length;
+  const labelled = utterances.filter(isLabelled);
   const figures = {
     Conversations: conversations.length > 1 && number(conversations.length),
     Speakers: named && number(named),
     Utterances: number(utterances.length),
     Words: number(sum(speakers, (s) => s.words)),
     Duration: seconds && clock(seconds),
-    "Mean confidence": percent(sum(utterances, (u) => u.confidence) / utterances.length),
+    "Mean confidence": labelled.length && percent(sum(labelled, (u) => u.confidence) / labelled.length),
   };
   $("figures").replaceChildren(...Object.entries(figures)
     .filter(([, value]) => value)
@@ -105,7 +106,7 @@ function drawFollows({ utterances, byAct }) {
 }
 
 function drawUncertain({ utterances }) {
-  const least = [...utterances].sort((a, b) => a.confidence - b.confidence).slice(0, LEAST_CERTAIN);
+  const least = utterances.filter(isLabelled).sort((a, b) => a.confidence - b.confidence).slice(0, LEAST_CERTAIN);
   $("uncertain").replaceChildren(...least.map((u) => utteranceLine(
     u, () => showInContext(u), u.speaker === UNNAMED ? "" : el("b", {}, `${u.speaker}: `))));
 }

@@ -27,7 +27,7 @@ const startsPair = (u) => u?.act === filter.pair[0] && isFollowed(u) && u.next.a
 function matches(u) {
   return (!filter.acts.length || filter.acts.includes(u.act))
     && (!filter.speaker || u.speaker === filter.speaker)
-    && (!filter.doubt || u.confidence < Number(filter.doubt))
+    && (!filter.doubt || (isLabelled(u) && u.confidence < Number(filter.doubt)))
     && (!filter.search || u.text.toLowerCase().includes(filter.search.toLowerCase()))
     && (!filter.pair || Boolean(startsPair(u) || startsPair(u.previous)));
 }
