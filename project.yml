@@ -78,5 +78,9 @@ commands:
       - "python -m spacy_turnda.workflow convert bundled"
       - "python -m spacy_turnda.workflow fit bundled large"
       - "python -m spacy_turnda.workflow fit bundled student --teacher training/bundled-large/model-best"
-      - "python -m spacy_turnda.workflow bundle training/bundled-student/model-best"
+      - >-
+        python -m spacy_turnda.workflow fit bundled student --name bundled-final --overrides
+        'initialize.components.turn_dialogue_act.start_from=training/bundled-student/model-best
+        training.max_epochs=2 training.optimizer.learn_rate.peak=0.0005'
+      - "python -m spacy_turnda.workflow bundle training/bundled-final/model-best"
       - "python -m spacy_turnda.workflow evaluate bundled bundled"

@@ -9,6 +9,7 @@ from typing import TextIO
 
 from ..conversation import Conversation, Utterance
 from ..errors import InputError
+from ..metrics import NO_ACT
 from ..pipeline.labelling import load_pipeline
 from ..report.rows import COLUMNS, Row, utterance_rows
 from ..report.terminal import printable
@@ -77,6 +78,5 @@ def _write(row: Row, stream: TextIO, format: Format) -> None:
         write_jsonl([row], stream)
     else:
         said = ": ".join(filter(None, [row["speaker"], row["text"]]))
-        print(
-            printable(f"{row['act'] or '':16} {row['confidence'] or 0:4.0%}  {said}"), file=stream
-        )
+        label = f"{row['act']:16} {row['confidence']:4.0%}" if row["act"] else f"{NO_ACT:21}"
+        print(printable(f"{label}  {said}"), file=stream)

@@ -37,7 +37,7 @@ class _Product:
         self.zero_points = torch.zeros(len(weight), dtype=torch.int32)
 
     def __call__(self, rows: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
-        after = ("gelu", [], "none") if gelu else ("none", [], "")
+        after: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
         return torch.ops.onednn.qlinear_pointwise.default(
             rows, 1.0, 0, self.packed, self.scales, self.zero_points, bias,
             1.0, 0, torch.float32, *after,

@@ -8,7 +8,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ..conversation import Conversation
-from .palette import NO_ACT, act_colours
+from ..metrics import NO_ACT
+from .palette import act_colours
 from .speakers import speaker_figures
 
 _TEMPLATES = Environment(

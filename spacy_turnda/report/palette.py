@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from itertools import chain, repeat
 
+from ..metrics import NO_ACT
+
 # Related acts share a hue. Lightness keeps every pair apart in the three common colour blindnesses.
 _BUNDLED = {
     "statement": "#a3c0df",
@@ -28,9 +30,6 @@ _OTHERS = (
     "#77aadd #ee8866 #eedd88 #ffaabb #99ddff #44bb99 #bbcc33 #aaaa00"
 )
 _GREY = "#b4b7bb"
-
-NO_ACT = "(no act)"
-"""Shown for a speaker whose role nobody coded."""
 
 
 def act_colours(acts: Iterable[str]) -> dict[str, str]:

@@ -12,7 +12,8 @@ from rich.segment import Segment, Segments
 from rich.style import Style
 
 from ..conversation import Conversation
-from .palette import NO_ACT, act_colours
+from ..metrics import NO_ACT
+from .palette import act_colours
 from .speakers import speaker_figures
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -37,12 +37,14 @@ def check_vars() -> None:
 
 
 @app.command("fit")
-def fit_step(corpus: str, config: str, teacher: Path | None = None, overrides: str = "") -> None:
-    """Train into training/<corpus>-<config>."""
+def fit_step(
+    corpus: str, config: str, teacher: Path | None = None, overrides: str = "", name: str = ""
+) -> None:
+    """Train into training/<corpus>-<config>, unless it is given another name."""
     settings = parse_config_overrides([f"--{s.removeprefix('--')}" for s in shlex.split(overrides)])
     if teacher:
         settings["paths.teacher"] = str(teacher)
-    fit(corpus, config, f"{corpus}-{config}", settings)
+    fit(corpus, config, name or f"{corpus}-{config}", settings)
 
 
 @app.command("evaluate")

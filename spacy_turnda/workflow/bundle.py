@@ -40,5 +40,5 @@ def calibrate(network: Network, passages: list[Passage]) -> float:
         key=lambda t: float(act_loss(logits / t, utterances, network.inventory.acts, None)[0]),
     )
     for parameter in network.output.parameters():
-        parameter /= temperature
+        parameter.div_(temperature)
     return temperature
