@@ -27,6 +27,9 @@ from .schemas import Labels, LiveMessage, Refusal, Talk, as_label, explain
 from .session import Session
 from .uploads import read_upload
 
+# Reading and rendering hold a thread for long, and live answers need the same pool.
+REPORT_THREADS = 2
+
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     400: {"model": Refusal, "description": "The body is not text"},
     401: {"model": Refusal, "description": "The token is missing or wrong"},
@@ -60,6 +63,7 @@ def make_app(
         "service.html", title="Label a transcript", needs_token=bool(token), limits=limits
     )
     sockets: set[WebSocket] = set()
+    report_threads = asyncio.Semaphore(REPORT_THREADS)
 
     @app.exception_handler(RequestValidationError)
     @app.exception_handler(TurndaError)
@@ -100,9 +104,12 @@ def make_app(
         request: Request, name: str = Query("Transcript", max_length=255)
     ) -> HTMLResponse:
         """The HTML report for a transcript file in any format that `turnda label` reads."""
-        conversations = await run_in_threadpool(read_upload, await request.body(), name)
+        content = await request.body()
+        async with report_threads:
+            conversations = await run_in_threadpool(read_upload, content, name)
         await batcher.label(conversations)
-        page = await run_in_threadpool(render_report, conversations, model)
+        async with report_threads:
+            page = await run_in_threadpool(render_report, conversations, model)
         return HTMLResponse(page, headers={"Cache-Control": "no-store"})
 
     @app.websocket("/live")

@@ -48,20 +48,31 @@ class Batcher:
         await done
 
     async def _work(self) -> None:
-        loop = asyncio.get_running_loop()
         while self._waiting:
-            batch, requests, used = [], [], 0
+            requests, used = [], 0
             while self._waiting and used < BATCH_COST:
                 conversations, cost, done = self._waiting.popleft()
-                batch += conversations
-                requests.append(done)
+                requests.append((conversations, done))
                 used += cost
-            running = loop.run_in_executor(self._batch_thread, self._run, batch)
-            await asyncio.wait([running])
-            for done in requests:
-                if not done.cancelled():
-                    error = running.exception()
-                    done.set_exception(error) if error else done.set_result(None)
+            await self._answer(requests)
+
+    async def _answer(
+        self, requests: list[tuple[list[Conversation], asyncio.Future[None]]]
+    ) -> None:
+        batch = [conversation for conversations, _ in requests for conversation in conversations]
+        running = asyncio.get_running_loop().run_in_executor(self._batch_thread, self._run, batch)
+        await asyncio.wait([running])
+        error = running.exception()
+        for conversations, done in requests:
+            if done.cancelled():
+                continue
+            if error and requests[1:]:
+                # An error can quote its request, so each is run alone to find whose it is.
+                await self._answer([(conversations, done)])
+            elif error:
+                done.set_exception(error)
+            else:
+                done.set_result(None)
 
     def _run(self, conversations: list[Conversation]) -> None:
         list(label_conversations(self._nlp, prepare(self._nlp, conversations)))

@@ -17,7 +17,7 @@ from websockets.sync import client
 
 from spacy_turnda import Conversation, LiveConversation, Utterance, make_docs
 from spacy_turnda.cli.app import main
-from spacy_turnda.service import batching, uploads
+from spacy_turnda.service import app, batching, uploads
 
 TEXTS = ["yeah", "no", "did it arrive?", "it is red, right?", "okay thanks"]
 http = httpx2.Client(trust_env=False, timeout=30, headers={"Connection": "close"})
@@ -81,6 +81,43 @@ def test_requests_share_a_batch_and_pass_a_huge_one(served_nlp, monkeypatch):
     monkeypatch.setattr(batching, "LARGE_HELD", 1)
     asyncio.run(requests())
     assert sorted(batches) == [["a", "b", "c"], ["huge"]]
+
+
+def test_an_error_reaches_only_its_own_request(served_nlp, monkeypatch):
+    def prepare(nlp, conversations):
+        for conversation in conversations:
+            if conversation.id != "good":
+                raise ValueError(conversation.id)
+            yield conversation
+
+    async def requests():
+        send = batching.Batcher(served_nlp).label
+        return await asyncio.gather(*(send([one]) for one in talks), return_exceptions=True)
+
+    talks = [Conversation(name, [Utterance("no")]) for name in ("mine", "good", "yours")]
+    monkeypatch.setattr(batching, "prepare", prepare)
+    assert list(map(str, asyncio.run(requests()))) == ["mine", "None", "yours"]
+    assert talks[1].utterances[0].predicted_act
+
+
+def test_uploads_leave_threads_for_live_answers(serve, monkeypatch):
+    release, started = threading.Event(), threading.Semaphore(0)
+
+    def read_slowly(content, name):
+        started.release()
+        release.wait(30)
+        return uploads.read_upload(content, name)
+
+    monkeypatch.setattr(app, "read_upload", read_slowly)
+    address = serve()
+    with ThreadPoolExecutor(4) as pool, connect(address) as socket:
+        url = f"http://{address}/report"
+        posts = [pool.submit(http.post, url, content="Al: no") for _ in range(4)]
+        assert all(started.acquire(timeout=30) for _ in range(app.REPORT_THREADS))
+        assert say(socket, {"text": "no"})["act"]
+        assert not started.acquire(timeout=0.2)
+        release.set()
+        assert [post.result().status_code for post in posts] == [200] * 4
 
 
 def test_live_labels_and_revisions(serve, served_nlp):
