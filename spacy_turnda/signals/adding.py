@@ -16,8 +16,13 @@ def add_signals(
     conversations: Iterable[Conversation],
     settings: SignalSettings,
     on_note: Callable[[str], object] = lambda note: None,
+    *,
+    limit_categories: bool = True,
 ) -> Iterator[Conversation]:
-    """Fill `Utterance.signals` in place, lazily. `on_note` hears the coverage after the last."""
+    """Fill `Utterance.signals` in place, lazily. `on_note` hears the coverage after the last.
+
+    A trained model ignores categories that are new to it, so labelling needs no limit on them.
+    """
     if not settings:
         yield from conversations
         return
@@ -26,6 +31,7 @@ def add_signals(
 
     folder = SignalFolder(settings, on_note) if settings.folder else None
     known: Counter[str] = Counter()
+    categories: dict[str, set[str]] | None = {} if limit_categories else None
     total, family_of, unmatched = 0, cache(family), []
     for conversation in conversations:
         if folder:
@@ -34,7 +40,7 @@ def add_signals(
             if len(folder.users) == files_used:
                 unmatched.append(conversation.id)
         if settings.columns:
-            add_column_signals(conversation, settings.columns)
+            add_column_signals(conversation, settings.columns, categories)
         if settings.timing:
             add_timing_signals(conversation)
         total += len(conversation.utterances)

@@ -9,9 +9,16 @@ from ..transcripts.columns import is_act_header
 from .cells import to_number
 from .names import name_key, plain_name
 
+MAX_CATEGORIES = 50
 
-def add_column_signals(conversation: Conversation, columns: Sequence[str]) -> None:
-    """A number becomes `column`, and any other value `column=value`. An empty cell is missing."""
+
+def add_column_signals(
+    conversation: Conversation, columns: Sequence[str], categories: dict[str, set[str]] | None
+) -> None:
+    """A number becomes `column`, and any other value `column=value`. An empty cell is missing.
+
+    `categories` gathers each column's values over the data, to refuse free text.
+    """
     utterances = conversation.utterances
     headers = {name_key(h): h for h in {h for u in utterances for h in u.columns or ()}}
     for column in headers.keys() & set(map(name_key, columns)):
@@ -25,8 +32,15 @@ def add_column_signals(conversation: Conversation, columns: Sequence[str]) -> No
         for utterance, cell in zip(utterances, cells, strict=True):
             number = to_number(cell)
             if number is None:
-                utterance.signals = (utterance.signals or {}) | {
-                    f"{column}={plain_name(cell)}": 1.0
-                }
+                name = f"{column}={plain_name(cell)}"
+                utterance.signals = (utterance.signals or {}) | {name: 1.0}
+                if categories is not None:
+                    categories.setdefault(column, set()).add(name)
             elif not isnan(number):
                 utterance.signals = (utterance.signals or {}) | {column: float(number)}
+        if categories and len(categories.get(column, ())) > MAX_CATEGORIES:
+            cause = (
+                f"the column {headers[column]!r} has over {MAX_CATEGORIES} different values that "
+                "are not numbers, so it cannot be a signal; group them into fewer categories"
+            )
+            raise InputError(conversation.file or conversation.id, cause)

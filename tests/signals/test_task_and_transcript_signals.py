@@ -41,6 +41,15 @@ def test_the_acts_cannot_be_their_own_signal():
         with_columns([{"act": "ask"}, {"act": "tell"}], "act")
 
 
+def test_free_text_is_refused_over_the_whole_data():
+    talks = [Conversation("s", [Utterance("Hm", columns={"note": f"n{n}"})]) for n in range(51)]
+    settings = SignalSettings(columns=("note",))
+    assert len(list(add_signals(talks[:50], settings))) == 50
+    assert len(list(add_signals(talks, settings, limit_categories=False))) == 51
+    with pytest.raises(TurndaError, match="over 50 different values"):
+        list(add_signals(talks, settings))
+
+
 def timed(*said):
     talk = Conversation("s", [Utterance("Hm", *one) for one in said])
     add_timing_signals(talk)
