@@ -11,6 +11,7 @@ from ..conversation import Conversation, Utterance
 from ..errors import TurndaError
 from ..signals import SignalSettings, add_signals
 from ..transcripts import Table, find_columns, read_conversations
+from ..transcripts.finding import as_paths
 from ..transcripts.tables import cell_text
 from .mapping import Mapping, MappingSource, as_mapping, spelling_key, usual_spellings
 from .preparing import Note, ignore_note, mapping_for, prepare
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from spacy.language import Language
 
 MAX_ACTS = 500
+# Columns that mark the output of `label`, and of `crossval` or `evaluate`.
+_OUR_LAYOUTS = ({"conversation", "index", "act", "confidence"}, {"coded_act", "confidence"})
 
 Data = str | PathLike[str] | Iterable[str | PathLike[str]] | Iterable[Conversation]
 
@@ -70,7 +73,8 @@ def read_coded(
     mapping = mapping_for(model, mapping) if model else as_mapping(mapping)
     items: Any = [source] if isinstance(source, str | PathLike) else list(source)
     if not all(isinstance(item, Conversation) for item in items):
-        items = _without_predictions(read_conversations(items, on_note=on_note, **columns), on_note)
+        read = read_conversations(items, on_note=on_note, **columns)
+        items = _without_predictions(read, set(map(str, as_paths(items))), on_note)
     conversations = _with_codes(items, columns.get("act_column") or ())
     rows = rows_of(conversations)
 
@@ -103,20 +107,40 @@ def read_coded(
             f"There are {len(spellings):,} different codes, and at most {MAX_ACTS} can be "
             "learnt. Name the column of codes with --act-column."
         )
-    act_columns = {column for row in rows for column, _ in row.codes}
-    for conversation in conversations:
-        _choose_acts(rows_of([conversation]), act_columns)
+    _choose_all_acts(conversations)
     return CodedSet(conversations, mapping, signals, dict(spellings))
 
 
-def _without_predictions(read: Iterable[Conversation], on_note: Note) -> Iterator[Conversation]:
+def with_mapping(data: CodedSet, mapping: Mapping) -> CodedSet:
+    """A copy under a mapping that extends the one it was read with."""
+    if mapping == data.mapping:
+        return data
+    conversations = copy_rows(data.conversations)
+    for conversation in conversations:
+        mapping.assign_roles(conversation)
+    for row in rows_of(conversations):
+        named = ((column, mapping.acts.get(spelling_key(act), act)) for column, act in row.codes)
+        row.codes = tuple((column, act) for column, act in named if act)
+    _choose_all_acts(conversations)
+    return replace(data, conversations=conversations, mapping=mapping)
+
+
+def _without_predictions(
+    read: Iterable[Conversation], named: set[str], on_note: Note
+) -> Iterator[Conversation]:
     """An earlier run's `--output` may lie among the data, and its acts are a model's."""
     for file, group in groupby(read, lambda conversation: conversation.file):
         conversations = list(group)
-        if {"coded_act", "confidence"} <= set(conversations[0].utterances[0].columns or ()):
-            on_note(f"{file}: skipped, as it holds predictions")
-        else:
+        headers = set(conversations[0].utterances[0].columns or ())
+        if not any(layout <= headers for layout in _OUR_LAYOUTS):
             yield from conversations
+        elif file in named or file == "stdin":
+            on_note(
+                f"{file}: is turnda's output, so its `act` is a model's unless you corrected it"
+            )
+            yield from conversations
+        else:
+            on_note(f"{file}: skipped, as it holds predictions. To use it, name the file itself.")
 
 
 def _with_codes(conversations: Iterable[Conversation], given: Sequence[str]) -> list[Conversation]:
@@ -147,6 +171,12 @@ def _with_codes(conversations: Iterable[Conversation], given: Sequence[str]) -> 
 
 def _as_table(rows: list[CodedUtterance]) -> Table:
     return Table(lambda only: ((row.line or 0, row.columns or {}) for row in rows))
+
+
+def _choose_all_acts(conversations: list[Conversation]) -> None:
+    act_columns = {column for row in rows_of(conversations) for column, _ in row.codes}
+    for conversation in conversations:
+        _choose_acts(rows_of([conversation]), act_columns)
 
 
 def _choose_acts(rows: list[CodedUtterance], act_columns: set[str]) -> None:

@@ -5,7 +5,8 @@ import math
 import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from contextvars import ContextVar
+from dataclasses import asdict, dataclass, field, replace
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
@@ -15,9 +16,9 @@ from typing import TYPE_CHECKING, Any
 from ..conversation import Conversation
 from ..errors import TurndaError
 from ..metrics import score_acts
-from .dataset import CodedSet, copy_rows, rows_of
-from .echo import add_echo
-from .preparing import REMEMBERED, Note, ignore_note
+from ..signals.echo import with_echo
+from .dataset import CodedSet, rows_of, with_mapping
+from .preparing import REMEMBERED, Note, ignore_note, mapping_for, remembered
 from .splits import fingerprint, hold_out
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ PRIOR_SHIFT, SHIFT_MARGIN = 0.5, 0.03
 
 _COMPONENT = "turn_dialogue_act"
 _LOGGER = "spacy_turnda.KeepBest.v1"
+# spaCy's registry is shared by all threads, so its entry looks up this thread's logger.
+_logger: ContextVar[Callable] = ContextVar("logger")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,12 +73,21 @@ def train(
     import spacy
 
     from ..pipeline.component import find_component
+    from ..pipeline.labelling import load_pipeline
     from ..training.reader import write_docbin
     from ..training.run import run_training
 
-    learnt, dev = hold_out(copy_rows(data.conversations), recipe.seed)
-    for conversation in learnt + dev:
-        add_echo(conversation)
+    if recipe.encoder and recipe.start_from:
+        raise TurndaError("Give an encoder or a pipeline to start from, not both.")
+    seen: set[str] = set()
+    inherited: dict[str, Any] = {}
+    if recipe.start_from:
+        parent = load_pipeline(recipe.start_from)
+        data = with_mapping(data, mapping_for(parent, data.mapping))
+        seen, inherited = set(remembered(parent).get("conversations", ())), _suit_parent(parent)
+        del parent
+    echoing = [replace(c, utterances=with_echo(c.utterances)) for c in data.conversations]
+    learnt, dev = hold_out(echoing, recipe.seed)
     stretches = [part for conversation in learnt for part in _coded_stretches(conversation)]
     counts = Counter(act for row in rows_of(stretches) for act in row.acts)
     if len(counts) < 2:
@@ -83,16 +95,17 @@ def train(
     on_note(
         f"Training on {_describe(learnt)}. Dev: {_describe(dev)}."
         if dev
-        else "There is only one conversation, so none is held out and the figures flatter."
+        else f"Training on {_describe(learnt)}. None is held out, as each is too short or has most "
+        "of some act's rows. So the dev figures are from the training rows, and flatter."
     )
     memory = {
         "mapping": data.mapping.to_dict(),
         "signals": data.signals.to_dict(),
-        "conversations": sorted(map(fingerprint, learnt + dev)),
+        "conversations": sorted(seen.union(map(fingerprint, learnt + dev))),
     }
     with TemporaryDirectory(prefix="turnda-") as folder:
         work, blank = Path(folder), spacy.blank("xx")
-        config = _configure(recipe, work, len(rows_of(stretches)))
+        config = _configure(recipe, work, len(rows_of(stretches)), inherited)
         output.mkdir(parents=True, exist_ok=True)
         write_docbin(blank, stretches, work / "train.spacy")
         write_docbin(blank, dev or learnt, work / "dev.spacy")
@@ -106,14 +119,18 @@ def train(
             return _keep_best(nlp, output, on_note)
 
         # A logger is the only hook that spaCy calls once a checkpoint is on disk.
-        spacy.registry.loggers.register(_LOGGER, func=lambda: start)
+        spacy.registry.loggers.register(_LOGGER, func=lambda: _logger.get())
         config["training"]["logger"] = {"@loggers": _LOGGER}
-        run_training(config, work, io.StringIO())
+        token = _logger.set(start)
+        try:
+            run_training(config, work, io.StringIO())
+        finally:
+            _logger.reset(token)
 
         nlp = spacy.load(output)
         _favour_rare_acts(nlp, counts, dev or learnt)
         nlp.to_disk(work / "shifted")
-        _publish(work / "shifted", output)
+        _publish(nlp, work / "shifted", output)
     return nlp
 
 
@@ -153,11 +170,9 @@ def _coded_stretches(conversation: Conversation) -> Iterator[Conversation]:
             yield replace(conversation, utterances=[rows[place] for place in places])
 
 
-def _configure(recipe: Recipe, work: Path, rows: int) -> "Config":
+def _configure(recipe: Recipe, work: Path, rows: int, inherited: dict[str, Any]) -> "Config":
     from ..training.run import load_config
 
-    if recipe.encoder and recipe.start_from:
-        raise TurndaError("Give an encoder or a pipeline to start from, not both.")
     settings: dict[str, Any] = {f"paths.{s}": str(work / f"{s}.spacy") for s in ("train", "dev")}
     settings |= {"system.seed": recipe.seed, **recipe.overrides}
     config = load_config(recipe.config, settings)
@@ -167,20 +182,41 @@ def _configure(recipe: Recipe, work: Path, rows: int) -> "Config":
     if recipe.epochs:
         training.update(max_epochs=recipe.epochs, max_steps=0)
     elif "training.max_epochs" not in settings:
-        needed = math.ceil(MIN_STEPS * training["batcher"].get("size", 256) / rows)
+        if not isinstance(size := training["batcher"].get("size", 256), int):
+            raise TurndaError(f"training.batcher.size must be a whole number, not {size!r}.")
+        needed = math.ceil(MIN_STEPS * size / rows)
         training["max_epochs"] = max(training["max_epochs"], min(needed, MAX_EPOCHS))
+    suited: dict[str, Any] = {}
     if recipe.start_from:
         components = config["initialize"].setdefault("components", {})
         components.setdefault(_COMPONENT, {})["start_from"] = recipe.start_from
+        if recipe.config == Recipe.config:
+            suited = inherited
     if recipe.encoder:
         if not model.get("transformer"):
             small = load_config("small", {})["components"][_COMPONENT]["model"]
             model["transformer"] = small["transformer"]
-            for name, value in _suit_encoder(recipe.encoder).items():
-                if f"components.{_COMPONENT}.model.{name}" not in settings:
-                    model[name] = value
+            suited = _suit_encoder(recipe.encoder)
         model["transformer"]["name"] = recipe.encoder
+    for name, value in suited.items():
+        if f"components.{_COMPONENT}.model.{name}" not in settings:
+            model[name] = value
     return config
+
+
+def _encoder_rate(depth: int, width: int) -> float:
+    """0.2 for MiniLM-L6 and 0.05 for RoBERTa-base: a larger encoder needs smaller steps."""
+    return min(0.2 * (6 * 384) / (depth * width), 0.4)
+
+
+def _suit_parent(parent: "Language") -> dict[str, Any]:
+    """Model settings under which all of the parent's weights keep their meaning."""
+    from ..pipeline.component import find_component
+
+    network = find_component(parent).shim.network
+    transformer = network.encoder.transformer
+    rate = _encoder_rate(len(transformer.layers), transformer.width)
+    return asdict(network.settings) | {"encoder_rate": rate}
 
 
 def _suit_encoder(encoder: str) -> dict[str, Any]:
@@ -193,8 +229,7 @@ def _suit_encoder(encoder: str) -> dict[str, Any]:
         raise TurndaError(f"Cannot load the encoder {encoder!r}: {error}") from error
     depth = shape.num_hidden_layers
     return {
-        # 0.2 for MiniLM-L6 and 0.05 for RoBERTa-base: a larger encoder needs smaller steps.
-        "encoder_rate": min(0.2 * (6 * 384) / (depth * shape.hidden_size), 0.4),
+        "encoder_rate": _encoder_rate(depth, shape.hidden_size),
         # Updating a multilingual vocabulary would take most of the time.
         "tuned_layers": depth if shape.vocab_size > 100_000 else None,
     }
@@ -216,7 +251,7 @@ def _keep_best(nlp: "Language", output: Path, on_note: Note) -> tuple[Callable, 
             return
         if is_best := info["score"] >= best:
             best = info["score"]
-            _publish(Path(info["output_path"]), output)
+            _publish(nlp, Path(info["output_path"]), output)
         kappa, f1 = (info["other_scores"][f"dialogue_act_{key}"] for key in ("kappa", "macro_f"))
         on_note(
             f"Epoch {info['step'] // period} of {steps // period}: dev kappa {kappa:.3f}, "
@@ -226,11 +261,12 @@ def _keep_best(nlp: "Language", output: Path, on_note: Note) -> tuple[Callable, 
     return log_step, bar.close
 
 
-def _publish(checkpoint: Path, output: Path) -> None:
-    """Copy, then move each file into place, so that no file is ever half written."""
+def _publish(nlp: "Language", checkpoint: Path, output: Path) -> None:
+    """Copy, then move into place, so that no file is ever half written."""
+    from ..training.checkpoints import move_pipeline
+
+    # spaCy saves every word that it has met. Only other components can need them.
+    if len(nlp.components) == 1:
+        (checkpoint / "vocab" / "strings.json").write_text("[]")
     with TemporaryDirectory(dir=output, prefix=".") as folder:
-        draft = Path(shutil.copytree(checkpoint, Path(folder, "draft")))
-        for file in [path for path in draft.rglob("*") if path.is_file()]:
-            target = output / file.relative_to(draft)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            file.replace(target)
+        move_pipeline(Path(shutil.copytree(checkpoint, Path(folder, "draft"))), output)

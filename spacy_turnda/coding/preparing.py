@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..conversation import Conversation
 from ..signals import SignalSettings, add_signals
-from .echo import ECHO, add_echo
+from ..signals.echo import ECHO
 from .mapping import Mapping, MappingSource, as_mapping, spelling_key, usual_spellings
 
 if TYPE_CHECKING:
@@ -43,7 +43,7 @@ def prepare(
     frame_rate: float | None = None,
     on_note: Note = ignore_note,
 ) -> Iterator[Conversation]:
-    """Set the roles and signals that `nlp` was trained with, lazily and in place.
+    """Set the roles and recorded or timing signals that `nlp` knows, lazily and in place.
 
     `mapping` adds to the stored one. The next three describe these recordings' signal files.
     """
@@ -66,9 +66,7 @@ def prepare(
     else:
         signals = SignalSettings(timing=timing, **recordings)
 
-    for conversation in add_signals(conversations, signals, on_note):
-        if ECHO[0] in inventory.signals:
-            add_echo(conversation)
+    for conversation in add_signals(conversations, signals, on_note, limit_categories=False):
         if roles:
             mapping.assign_roles(conversation)
             for utterance in conversation.utterances:

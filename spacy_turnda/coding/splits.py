@@ -1,6 +1,7 @@
 """Dividing conversations into folds and dev, with copies always on the same side."""
 
 import hashlib
+import math
 import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -68,20 +69,30 @@ def make_folds(
 
 
 def hold_out(conversations: Sequence[Conversation], seed: int) -> tuple[Group, Group]:
-    """Train and dev. Dev leaves most examples of each act alone, and is empty for one group."""
+    """Train and dev. Dev leaves most examples of each act alone, and is empty if it cannot."""
     groups = _coded_groups(conversations, seed)
     counts = [_count_acts(group) for group in groups]
     totals = _count_acts(conversations)
     wanted = DEV_SHARE * totals.total()
     held: set[int] = set()
     taken: Counter[str] = Counter()
+
+    def spares_acts(dev: Counter[str]) -> bool:
+        return all(2 * n <= totals[act] for act, n in dev.items())
+
     for place, count in enumerate(counts):
         fits = taken.total() < wanted and taken.total() + count.total() <= 1.5 * wanted
-        if fits and all(2 * (taken[act] + n) <= totals[act] for act, n in count.items()):
+        if fits and spares_acts(taken + count):
             held.add(place)
             taken += count
-    if not held and groups[1:]:
-        held = {min(range(len(groups)), key=lambda place: counts[place].total())}
+    if taken.total() < (least := wanted / 4):
+        # With few conversations, take the one whose size is off by the smallest factor.
+        misfits = {
+            place: abs(math.log(count.total() / wanted))
+            for place, count in enumerate(counts)
+            if count.total() >= least and spares_acts(count)
+        }
+        held = {min(misfits, key=misfits.__getitem__)} if misfits else set()
     train, dev = (
         [c for place, group in enumerate(groups) if (place in held) == side for c in group]
         for side in (False, True)

@@ -11,10 +11,9 @@ from ..errors import TurndaError
 from ..metrics import kappa_interval, score_acts
 from .baselines import majority, predict_by_role, tfidf
 from .checking import name_of
-from .dataset import CodedSet, Data, copy_rows, read_coded, rows_of
-from .echo import add_echo
+from .dataset import CodedSet, Data, copy_rows, read_coded, rows_of, with_mapping
 from .fitting import Recipe, train
-from .preparing import Note, ignore_note, remembered
+from .preparing import Note, ignore_note, mapping_for, remembered
 from .splits import fingerprint, make_folds
 
 if TYPE_CHECKING:
@@ -41,6 +40,16 @@ def crossval(
 ) -> Evaluation:
     """Label each fold with a model that was trained, and chosen, on the other folds alone."""
     recipe = recipe or Recipe()
+    if recipe.start_from:
+        from ..pipeline.labelling import load_pipeline
+
+        parent = load_pipeline(recipe.start_from)
+        if seen := _used_in_training(parent, data.conversations):
+            raise TurndaError(
+                f"{recipe.start_from} was trained on {len(seen)} of these conversations, such as "
+                f"{seen[0]}, so the figures would flatter. Leave them out, or drop --start-from."
+            )
+        data = with_mapping(data, mapping_for(parent, data.mapping))
     conversations = copy_rows(data.conversations)
     parts = make_folds(conversations, folds, recipe.seed, fold_by)
     baselines: dict[str, list[str]] = {"majority": [], "tfidf": []}
@@ -48,8 +57,6 @@ def crossval(
     for number, test in enumerate(parts, 1):
         on_note(f"Fold {number} of {folds}")
         rest = [c for part in parts if part is not test for c in part]
-        for conversation in test:
-            add_echo(conversation)
         with TemporaryDirectory(prefix="turnda-") as folder:
             _label(train(replace(data, conversations=rest), folder, recipe, on_note=on_note), test)
         rows = rows_of(test)
@@ -79,8 +86,7 @@ def evaluate(
         )
     if new:
         on_note(f"The model does not know these codes, so it gets them wrong: {', '.join(new)}")
-    trained_on = set(remembered(nlp).get("conversations", ()))
-    if seen := [name_of(c) for c in conversations if fingerprint(c) in trained_on]:
+    if seen := _used_in_training(nlp, conversations):
         on_note(f"{len(seen)} conversation(s) were used in training, so the figures flatter.")
     _label(nlp, conversations, live)
     rows = rows_of(conversations)
@@ -88,6 +94,11 @@ def evaluate(
     absent = sorted(acts - data.spellings.keys())
     extra = {"live": live, "new_acts": new, "absent_acts": absent, "used_in_training": seen}
     return Evaluation(figures | extra, conversations)
+
+
+def _used_in_training(nlp: "Language", conversations: list[Conversation]) -> list[str]:
+    trained_on = set(remembered(nlp).get("conversations", ()))
+    return [name_of(c) for c in conversations if fingerprint(c) in trained_on]
 
 
 def _label(nlp: "Language", conversations: list[Conversation], live: bool = False) -> None:

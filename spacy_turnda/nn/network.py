@@ -2,7 +2,7 @@
 Act Classification": [CLS] vectors plus speaker-turn embeddings, a Bi-GRU, a linear layer."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, cast
 
 import torch
@@ -28,6 +28,8 @@ class Carry(NamedTuple):
     states: Tensor
     """(GRU layers, GRU width): the forward states."""
     turn: Turn
+    said: Sequence[Utterance] = ()
+    """The last few utterances, for a model that is told what is repeated."""
 
 
 @dataclass(slots=True)
@@ -60,7 +62,8 @@ class Network(nn.Module):
     ) -> None:
         super().__init__()
         self.settings = settings
-        self.inventory = inventory
+        # Topics are the user's words, and the inventory is saved.
+        self.inventory = inventory if settings.topics else replace(inventory, topics=[])
         self.encoder = UtteranceEncoder(transformer, tokenizer, settings)
         self.features = Features(transformer.width, settings, inventory)
         self.gru_width = width = settings.gru_width or transformer.width // 2

@@ -5,7 +5,7 @@ The forward state crosses each cut, and the backward direction starts beyond it.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Generic, TypeVar
 
@@ -15,6 +15,7 @@ import torch
 from ..conversation import Utterance
 from ..nn.encoder import Memo
 from ..nn.network import BARRED, Carry, Network, Passage
+from ..signals.echo import ECHO, ROWS_BACK, with_echo
 
 BLOCK = 2048
 LOOKAHEAD = 128
@@ -74,9 +75,16 @@ class Labeller:
 
     def score(self, passages: list[Passage]) -> tuple[numpy.ndarray, Carry | None]:
         """(utterances, acts) probabilities, and the last passage's carry."""
+        echoes = ECHO[0] in self.network.inventory.signals
+        if echoes:
+            passages = [replace(p, utterances=with_echo(p.utterances, _said(p))) for p in passages]
         with torch.no_grad():
             logits, carry = self.network(passages, memo=self.memo, exact=self.exact)
-            return (logits.softmax(1) * (logits > BARRED)).cpu().numpy(), carry
+        if echoes and carry:
+            last = passages[-1]
+            said = [*_said(last), *last.utterances[: last.carry_after]]
+            carry = carry._replace(said=said[-ROWS_BACK:])
+        return (logits.softmax(1) * (logits > BARRED)).cpu().numpy(), carry
 
     def score_batch(
         self,
@@ -91,3 +99,7 @@ class Labeller:
         passages[-1].carry_after = len(last.items) if last.ahead else 0
         scores, self.carry = self.score(passages)
         return scores[: len(scores) - len(last.ahead)]
+
+
+def _said(passage: Passage) -> Sequence[Utterance]:
+    return passage.before.said if passage.before else ()

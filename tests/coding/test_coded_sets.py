@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_turnda import Conversation, InputError, TurndaError, Utterance
+from spacy_turnda.cli.app import main
 from spacy_turnda.coding import Mapping, check, read_coded
 from spacy_turnda.coding.dataset import rows_of
 from spacy_turnda.coding.splits import find_copies, hold_out, make_folds
@@ -141,3 +142,28 @@ def test_every_conversation_is_on_exactly_one_side(sizes, seed):
 def test_dev_leaves_a_rare_act_to_training(seed):
     data = read_coded([talk("rare", 5, "b"), *(talk(str(n), 5) for n in range(9))])
     assert "rare" in [c.id for c in hold_out(data.conversations, seed)[0]]
+
+
+@pytest.mark.parametrize(
+    ("talks", "dev"),
+    [
+        ([("rare", 19, "b"), ("x", 40), ("y", 50)], ["x"]),
+        ([("tiny", 1), ("x", 100), ("y", 120), ("z", 130)], ["x"]),
+        ([("rare", 19, "b"), ("x", 40)], []),
+        ([("tiny", 1), ("x", 100)], []),
+    ],
+)
+def test_dev_among_few_conversations(talks, dev):
+    data = read_coded([talk(*one) for one in talks])
+    assert [c.id for c in hold_out(data.conversations, 0)[1]] == dev
+
+
+@pytest.mark.parametrize("suffix", ["csv", "jsonl", "xlsx"])
+def test_labels_among_the_data_are_read_only_if_named(read, tmp_path, tiny_pipeline, suffix):
+    read("T,a,Ask", "speaker,text,act\n")
+    output, notes = tmp_path / f"out.{suffix}", []
+    with pytest.raises(SystemExit, match="0"):
+        main(["label", str(tmp_path / "a.csv"), "--model", str(tiny_pipeline), "-o", str(output)])
+    assert column(read_coded(tmp_path, on_note=notes.append), "act") == ["Ask"]
+    assert any("holds predictions" in note for note in notes)
+    assert len(column(read_coded([tmp_path, output]), "act")) == 2

@@ -1,4 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from threading import Barrier
 
 import pytest
 import spacy
@@ -6,9 +8,11 @@ import spacy
 from spacy_turnda import Conversation, TurndaError, Utterance, read_conversations
 from spacy_turnda.coding import Recipe, crossval, evaluate, prepare, read_coded, train, validation
 from spacy_turnda.coding.dataset import rows_of
-from spacy_turnda.coding.echo import ECHO, add_echo
+from spacy_turnda.coding.preparing import remembered
 from spacy_turnda.pipeline.labelling import act_names, label_conversations
 from spacy_turnda.signals import SignalSettings
+from spacy_turnda.signals.echo import ECHO, with_echo
+from spacy_turnda.training import run
 
 QUICK = {"training.optimizer.learn_rate.peak": 0.02, "training.batcher.size": 16}
 
@@ -89,12 +93,12 @@ def test_an_uncoded_role_gets_no_code_and_signals_are_remembered(
     nlp = train(data, tmp_path, Recipe(encoder=str(tiny_encoder), epochs=1))
     rows = rows_of(evaluate(nlp, lessons, act_column="Teacher Tag").conversations)
     assert all((row.predicted_act is None) == (row.speaker == "Ana") for row in rows)
-    assert rows[1].signals.keys() == {"tutor=tutor 0", *ECHO}
+    assert rows[1].signals.keys() == {"tutor=tutor 0"}
 
 
 def test_echo_measures_words_taken_from_another_speaker():
     said = [Utterance("It is red.", "Ana"), Utterance("it is", "Ana"), Utterance("Red!", "T")]
-    add_echo(Conversation("", said))
+    said = with_echo(said)
     assert said[0].signals is None
     assert said[1].signals == dict.fromkeys(ECHO, 0)
     assert said[2].signals == {"echo:both": 1 / 3, "echo:own": 1, "echo:theirs": 1 / 3}
@@ -128,3 +132,63 @@ def test_a_role_that_is_coded_only_in_dev_or_test_breaks_nothing(recipe):
 
     figures = crossval(read_coded(map(session, range(3))), recipe, folds=3).figures
     assert figures["confusion"]["a"]["(no act)"] == 1
+
+
+def chat(name, *acts):
+    said = [Utterance(f"{name} Zebedee {n}", "Al", act=act) for n, act in enumerate(acts)]
+    return Conversation(name, said, topic="Xylophones")
+
+
+def test_no_checkpoint_holds_the_words_or_topics(recipe, tmp_path):
+    checked = []
+
+    def look(note):
+        saved = b"".join(file.read_bytes() for file in tmp_path.rglob("*") if file.is_file())
+        assert b"Zebedee" not in saved and b"Xylophones" not in saved
+        checked.append(bool(saved))
+
+    train(read_coded([chat("a", *"xy"), chat("b", *"xy")]), tmp_path, recipe, on_note=look)
+    look("")
+    assert checked == [False, True, True]
+
+
+def test_crossval_refuses_a_parent_that_has_seen_the_data(model, lessons):
+    with pytest.raises(TurndaError, match="trained on 6 of these"):
+        crossval(read_coded(lessons), Recipe(start_from=str(model)), folds=2)
+
+
+def test_a_child_keeps_what_its_parent_knew(make_pipeline, recipe, tmp_path):
+    make_pipeline(window=16, gru_layers=2).to_disk(tmp_path / "0")
+    mapping = {"acts": {"Ask": "x"}, "roles": {"host": "Al"}}
+    for number, given in enumerate([mapping, None]):
+        data = read_coded([chat(str(number), *"xy")], mapping=given)
+        step = replace(recipe, start_from=str(tmp_path / str(number)))
+        nlp = train(data, tmp_path / str(number + 1), step)
+    network = nlp.get_pipe("turn_dialogue_act").shim.network
+    assert (network.settings.window, network.settings.gru_layers) == (16, 2)
+    assert network.inventory.role_acts == {"host": ["Ask", "y"]}
+    assert nlp.get_pipe("turn_dialogue_act").shim.encoder_rate == 0.4
+    assert len(remembered(nlp)["conversations"]) == 2
+    assert remembered(nlp)["mapping"]["acts"]["x"] == "Ask"
+
+
+@pytest.mark.parametrize("epochs", [None, 1])
+def test_a_batch_size_that_is_no_number(lessons, recipe, tmp_path, epochs):
+    wrong = replace(recipe, epochs=epochs, overrides={"training.batcher.size": "big"})
+    with pytest.raises(TurndaError, match="size"):
+        train(read_coded(lessons), tmp_path, wrong)
+
+
+def test_runs_in_two_threads_keep_their_own_output(recipe, tmp_path, monkeypatch):
+    both, run_training = Barrier(2, timeout=60), run.run_training
+
+    def together(*arguments):
+        both.wait()
+        return run_training(*arguments)
+
+    def learn(acts):
+        return act_names(train(read_coded([chat("a", *acts)]), tmp_path / acts, recipe))
+
+    monkeypatch.setattr(run, "run_training", together)
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(learn, ["ab", "xy"])) == [("a", "b"), ("x", "y")]

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from spacy_turnda import LiveConversation, TurndaError, Utterance, make_docs
 from spacy_turnda.pipeline import live as live_module
 from spacy_turnda.pipeline import stream
+from spacy_turnda.signals.echo import ECHO, with_echo
 
 MODELS = [{}, {"gru_layers": 2}, {"window": 16}, {"gru_layers": 2, "window": 16}]
 TEXTS = ["yeah", "no", "did it arrive?", "it is red, right?", "okay thanks", "", "well " * 20]
@@ -25,7 +26,7 @@ UTTERANCES = st.builds(
 @pytest.fixture(scope="module", params=MODELS, ids=str)
 def any_nlp(request, make_pipeline):
     coded = [
-        Utterance("so", act=act, role=role, signals={"nod": number})
+        Utterance("so", act=act, role=role, signals=dict.fromkeys(["nod", *ECHO], number))
         for number, (act, role) in enumerate(zip("abc", ["host", "host", None], strict=True))
     ]
     nlp = make_pipeline([coded], **request.param)
@@ -119,3 +120,16 @@ def test_memory_does_not_grow(nlp):
         gc.collect()
         sizes.append(len(gc.get_objects()))
     assert sizes[1] - sizes[0] < 50
+
+
+def test_repetition_is_measured_as_in_training_and_leaves_no_trace(any_nlp, monkeypatch):
+    monkeypatch.setattr(stream, "BLOCK", 4)
+    monkeypatch.setattr(stream, "LOOKAHEAD", 3)
+    said = [Utterance(f"{text} so", speaker) for speaker, text in talk(14)]
+    zeros = [Utterance(u.text, u.speaker, signals=dict.fromkeys(ECHO, 0)) for u in said]
+    bare, given, wrong = (
+        list(any_nlp.pipe(make_docs(any_nlp, one))) for one in (said, with_echo(said), zeros)
+    )
+    assert numpy.array_equal(scores(bare), scores(given))
+    assert not numpy.allclose(scores(bare)[1:], scores(wrong)[1:])
+    assert not any(u.signals for u in said) and not any(doc._.signals for doc in bare)
