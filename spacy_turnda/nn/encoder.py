@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from .bert import PackedBert
 from .hardware import has_fast_int8
 from .int8 import with_int8_products
+from .lanes import map_in_lanes
 from .packing import Packing, batch_by_length, to_device
 from .padded import PaddedEncoder
 from .settings import Settings
@@ -131,11 +132,18 @@ class UtteranceEncoder(nn.Module):
         if train:
             dropout_from = 0 if self.settings.frozen_dropout else self.frozen_layers
         tokens = CPU_BATCH_TOKENS if not train else CPU_TRAINING_BATCH_TOKENS
-        tokens = tokens if self.device.type == "cpu" else GPU_BATCH_TOKENS
+        on_cpu = self.device.type == "cpu"
+        tokens = tokens if on_cpu else GPU_BATCH_TOKENS
         unseen = [group for group in dict.fromkeys(groups) if group not in memo.first_rows]
-        for batch in batch_by_length(unseen, tokens):
+        batches = list(batch_by_length(unseen, tokens))
+
+        def encode(batch: list[Group]) -> Tensor:
             stored = self.store.read(batch) if self.store else None
-            memo.add(batch, self._encode(transformer, batch, dropout_from, stored))
+            return self._encode(transformer, batch, dropout_from, stored)
+
+        run = map_in_lanes if on_cpu and not train else map
+        for batch, vectors in zip(batches, run(encode, batches), strict=True):
+            memo.add(batch, vectors)
         return memo.take(groups)
 
     def fast(self) -> Transformer:

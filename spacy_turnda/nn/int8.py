@@ -38,10 +38,14 @@ class _Product:
 
     def __call__(self, rows: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
         after: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
+        # oneDNN compiles a kernel for each number of rows, so keep to a few.
+        count = len(rows)
+        spare = -count % (4 if count < 64 else 32)
         return torch.ops.onednn.qlinear_pointwise.default(
-            rows, 1.0, 0, self.packed, self.scales, self.zero_points, bias,
+            torch.constant_pad_nd(rows, (0, 0, 0, spare)) if spare else rows,
+            1.0, 0, self.packed, self.scales, self.zero_points, bias,
             1.0, 0, torch.float32, *after,
-        )  # fmt: skip
+        )[:count]  # fmt: skip
 
 
 def _correct_bias(linear: nn.Linear, inputs: Tensor, outputs: Tensor) -> Tensor:
