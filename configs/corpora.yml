@@ -1,8 +1,5 @@
 # What the workflow changes for a corpus: under `all` in every config, or in the one named.
 mrda:
-  default:
-    # Its text has no mark-up, so plain is the same as corpus.
-    training.batcher.styles: [corpus, bare]
   paper:
     training.batcher.chunk_size: 350
     components.turn_dialogue_act.model.gru_layers: 1

@@ -17,12 +17,16 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..errors import InputError
-from ..nn.encoder import CPU_BATCH_TOKENS, UtteranceEncoder
+from ..nn.encoder import UtteranceEncoder
+from ..nn.hardware import has_fast_bfloat16
+from ..nn.lanes import map_in_lanes
 from ..nn.packing import Packing, batch_by_length
 from ..nn.tokens import Group
 
 FORMAT_VERSION = 1
 PAGE_BYTES = 16384
+BATCH_TOKENS = 2048
+BATCHES_PER_COMMIT = 8
 
 
 class FrozenCache:
@@ -72,28 +76,23 @@ class FrozenCache:
 
     def _write(self, database: sqlite3.Connection, groups: list[Group]) -> None:
         total = sum(len(group.ids) for group in groups)
-        with (
-            tqdm(total=total, desc="Caching frozen layers", unit=" tokens", mininterval=2) as bar,
-        ):
-            for number, batch in enumerate(batch_by_length(groups, CPU_BATCH_TOKENS), 1):
-                hidden = self._compute(batch)
-                rows = (
-                    part.numpy().tobytes() for part in hidden.split([len(g.ids) for g in batch])
-                )
-                database.executemany(
-                    "INSERT OR IGNORE INTO outputs VALUES (?, ?)",
-                    zip(map(_key, batch), rows, strict=True),
-                )
-                if number % 32 == 0:
-                    database.commit()
-                bar.update(len(hidden))
-        database.commit()
+        batches = list(batch_by_length(groups, BATCH_TOKENS))
+        with tqdm(total=total, desc="Caching frozen layers", unit=" tokens", mininterval=2) as bar:
+            for start in range(0, len(batches), BATCHES_PER_COMMIT):
+                some = batches[start : start + BATCHES_PER_COMMIT]
+                for batch, hidden in zip(some, map_in_lanes(self._compute, some), strict=True):
+                    parts = hidden.split([len(group.ids) for group in batch])
+                    rows = zip(map(_key, batch), (p.numpy().tobytes() for p in parts), strict=True)
+                    database.executemany("INSERT OR IGNORE INTO outputs VALUES (?, ?)", rows)
+                    bar.update(len(hidden))
+                database.commit()
 
     @torch.no_grad()
     def _compute(self, groups: list[Group]) -> Tensor:
-        """In the precision that labelling will use."""
-        packing = Packing(groups, self.encoder.device)
-        return self.encoder.fast()(packing, stop=self.encoder.frozen_layers).half()
+        encoder = self.encoder
+        with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16(encoder.device)):
+            packing = Packing(groups, encoder.device)
+            return encoder.transformer(packing, stop=encoder.frozen_layers).half()
 
     def _connect(self) -> sqlite3.Connection:
         # Another run may be writing to the same cache.
