@@ -141,7 +141,7 @@ class UtteranceEncoder(nn.Module):
             stored = self.store.read(batch) if self.store else None
             return self._encode(transformer, batch, dropout_from, stored)
 
-        run = map_in_lanes if on_cpu and not train else map
+        run = map_in_lanes if on_cpu and not torch.is_grad_enabled() else map
         for batch, vectors in zip(batches, run(encode, batches), strict=True):
             memo.add(batch, vectors)
         return memo.take(groups)

@@ -74,10 +74,10 @@ def test_output_that_changes_between_epochs_is_not_cached(make_pipeline, setting
 
 def test_an_interrupted_fill_leaves_whole_rows_and_goes_on(encoder, tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "BATCH_TOKENS", 1)
-    store, batches = FrozenCache(tmp_path, encoder), iter([None] * 50)
+    store, batches = FrozenCache(tmp_path, encoder), [None] * 50
     with (
-        encoder.transformer.register_forward_hook(lambda *_: next(batches)),
-        pytest.raises(StopIteration),
+        encoder.transformer.register_forward_hook(lambda *_: batches.pop()),
+        pytest.raises(IndexError),
     ):
         store.fill(TEXTS)
     assert store.read(groups(encoder)) is None
