@@ -76,11 +76,13 @@ class FrozenCache:
 
     def _write(self, database: sqlite3.Connection, groups: list[Group]) -> None:
         total = sum(len(group.ids) for group in groups)
-        batches = list(batch_by_length(groups, BATCH_TOKENS))
+        batches = batch_by_length(groups, BATCH_TOKENS)
         with tqdm(total=total, desc="Caching frozen layers", unit=" tokens", mininterval=2) as bar:
             for start in range(0, len(batches), BATCHES_PER_COMMIT):
                 some = batches[start : start + BATCHES_PER_COMMIT]
-                for batch, hidden in zip(some, map_in_lanes(self._compute, some), strict=True):
+                # All before the first write, which keeps other runs from reading until the commit.
+                outputs = list(map_in_lanes(self._compute, some))
+                for batch, hidden in zip(some, outputs, strict=True):
                     parts = hidden.split([len(group.ids) for group in batch])
                     rows = zip(map(_key, batch), (p.numpy().tobytes() for p in parts), strict=True)
                     database.executemany("INSERT OR IGNORE INTO outputs VALUES (?, ?)", rows)
