@@ -14,14 +14,14 @@ from torch import Tensor, nn
 from .bert import PackedBert
 from .hardware import has_fast_int8
 from .int8 import with_int8_products
-from .lanes import map_in_lanes
+from .lanes import LANES, map_in_lanes
 from .packing import Packing, batch_by_length, to_device
 from .padded import PaddedEncoder
 from .settings import Settings
 from .tokens import Group, UtteranceTokenizer, share_windows
 
 # On a CPU, a batch's activations should stay in cache. A GPU wants as much as it can get.
-CPU_BATCH_TOKENS = 1024
+CPU_BATCH_VALUES = 1024 * 384
 CPU_TRAINING_BATCH_TOKENS = 8192
 GPU_BATCH_TOKENS = 65536
 MEMO_ROWS = 8192
@@ -131,17 +131,18 @@ class UtteranceEncoder(nn.Module):
         dropout_from = None
         if train:
             dropout_from = 0 if self.settings.frozen_dropout else self.frozen_layers
-        tokens = CPU_BATCH_TOKENS if not train else CPU_TRAINING_BATCH_TOKENS
+        tokens = CPU_TRAINING_BATCH_TOKENS if train else CPU_BATCH_VALUES // transformer.width
         on_cpu = self.device.type == "cpu"
         tokens = tokens if on_cpu else GPU_BATCH_TOKENS
         unseen = [group for group in dict.fromkeys(groups) if group not in memo.first_rows]
-        batches = list(batch_by_length(unseen, tokens))
+        in_lanes = on_cpu and not torch.is_grad_enabled()
+        batches = batch_by_length(unseen, tokens, LANES if in_lanes else 1)
 
         def encode(batch: list[Group]) -> Tensor:
             stored = self.store.read(batch) if self.store else None
             return self._encode(transformer, batch, dropout_from, stored)
 
-        run = map_in_lanes if on_cpu and not torch.is_grad_enabled() else map
+        run = map_in_lanes if in_lanes else map
         for batch, vectors in zip(batches, run(encode, batches), strict=True):
             memo.add(batch, vectors)
         return memo.take(groups)

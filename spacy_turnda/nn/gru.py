@@ -1,32 +1,41 @@
 """A bidirectional GRU over passages that lie end to end in one tensor."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import Any
 
 import numpy
 import torch
 from torch import Tensor, nn
+from torch.nn.functional import linear
 from torch.nn.utils.rnn import PackedSequence
 
 from .packing import to_device
 
 
 class TimeOrder:
-    """Rows reordered by time step, longest passage first, as a recurrence needs them."""
+    """Rows reordered by time step, longest passage first, as a recurrence needs them.
+
+    Every row comes twice: the numbers from `count` up are the backward direction's. Each step
+    holds its forward rows and then its backward rows.
+    """
 
     def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
-        sizes = numpy.asarray(lengths)
-        by_length = numpy.argsort(-sizes, kind="stable")
-        starts = (sizes.cumsum() - sizes).repeat(sizes)
-        step = numpy.arange(len(starts)) - starts
-        forward = numpy.lexsort((by_length.argsort().repeat(sizes), step))
-        mirrored = starts + sizes.repeat(sizes) - 1 - step
-        rows = numpy.stack([forward, mirrored[forward]])
-        self.batch_sizes: list[int] = numpy.bincount(step).tolist()
+        sizes, count = numpy.asarray(lengths), sum(lengths)
+        by_length = (-sizes).argsort(kind="stable")
+        ahead = sizes.cumsum().repeat(sizes) - numpy.arange(1, count + 1)
+        step = sizes.repeat(sizes) - 1 - ahead
+        batch_sizes = numpy.bincount(step)
+        bounds = 2 * batch_sizes.cumsum()
+        rank = by_length.argsort().repeat(sizes)
+        places = numpy.concatenate(
+            [rank + (bounds - 2 * batch_sizes)[step], rank + (bounds - batch_sizes)[ahead]]
+        )
+        self.batch_sizes: list[int] = batch_sizes.tolist()
         self.passages = to_device(by_length, device)
-        self.rows = to_device(rows, device)
-        """(2, rows): the order in which each direction reads them."""
-        self.restore = to_device(rows.argsort(axis=1), device)
+        self.rows = to_device(places.argsort(), device)
+        self.places = to_device(places, device).view(2, count)
+        """(2, rows): where each direction has them."""
 
 
 class BiGRU(nn.GRU):
@@ -35,27 +44,24 @@ class BiGRU(nn.GRU):
 
     def read(self, inputs: Tensor, order: TimeOrder, carried: Tensor) -> Tensor:
         """(rows, 2 * width), forward half first. `carried` is each passage's forward state."""
-        carried = carried[order.passages]
+        carried = torch.embedding(carried, order.passages)
         start = torch.stack([carried, torch.zeros_like(carried)])
         if inputs.is_cuda:
-            steps = torch.tensor(order.batch_sizes)
-            packed = PackedSequence(torch.embedding(inputs, order.rows[0]), steps)
-            return torch.embedding(self(packed, start)[0].data, order.restore[0])
-        states = []
-        for direction, weights in enumerate(self.all_weights):
-            input_weight, state_weight, input_bias, state_bias = weights
-            gates = nn.functional.linear(inputs, input_weight, input_bias).float()
-            gates = torch.embedding(gates, order.rows[direction])
-            with torch.autocast("cpu", enabled=False):
-                state = _Recurrence.apply(
-                    gates, state_weight, state_bias, start[direction], order.batch_sizes
-                )
-            states.append(torch.embedding(state, order.restore[direction]))
-        return torch.cat(states, dim=1)
+            rows = order.places[0].argsort()
+            packed = PackedSequence(torch.embedding(inputs, rows), torch.tensor(order.batch_sizes))
+            return torch.embedding(self(packed, start)[0].data, rows.argsort())
+        input_weights, weights, input_biases, biases = zip(*self.all_weights, strict=True)
+        gates = torch.cat(list(map(linear, [inputs, inputs], input_weights, input_biases)))
+        gates = torch.embedding(gates, order.rows).float()
+        with torch.autocast("cpu", enabled=False):
+            states = _Recurrence.apply(
+                gates, torch.stack(weights), torch.stack(biases), start, order
+            )
+        return torch.embedding(states, order.places.t()).flatten(1)
 
 
 class _Recurrence(torch.autograd.Function):
-    """One direction's steps, with the equations of `torch.nn.GRU`.
+    """The steps of both directions together, with the equations of `torch.nn.GRU`.
 
     On a CPU, torch's own works out the weights' whole gradient at every step, which is most
     of the training time. Here it is one product after the last step.
@@ -63,34 +69,34 @@ class _Recurrence(torch.autograd.Function):
 
     @staticmethod
     def forward(
-        ctx: Any, inputs: Tensor, weight: Tensor, bias: Tensor, start: Tensor, sizes: list[int]
+        ctx: Any, inputs: Tensor, weights: Tensor, biases: Tensor, start: Tensor, order: TimeOrder
     ) -> Tensor:
-        width = start.shape[1]
+        width, sizes = start.shape[2], order.batch_sizes
         # Reset and update gates, then the state's share of the candidate.
-        gates = bias.repeat(len(inputs), 1)
+        gates = torch.embedding(biases, order.rows // order.places.shape[1])
         gates[:, : 2 * width] += inputs[:, : 2 * width]
-        candidates = inputs[:, 2 * width :].clone()
+        candidates = inputs[:, 2 * width :].contiguous()
         states = torch.empty_like(candidates)
-        columns = (gates, gates[:, : 2 * width], *gates.split(width, 1), candidates, states)
-        previous, transposed, before = start, weight.t(), []
-        for size, step, both, reset, update, share, candidate, state in zip(
-            sizes, *(column.split_with_sizes(sizes) for column in columns), strict=True
-        ):
-            previous = previous if len(previous) == size else previous[:size]
+        columns = (gates, gates[:, : 2 * width], *gates.chunk(3, 1), candidates, states)
+        previous, transposed, before = start, weights.mT, []
+        for step, both, reset, update, share, candidate, state in _by_step(sizes, columns):
+            if previous.shape != state.shape:
+                previous = previous[:, : state.shape[1]]
             before.append(previous)
-            step.addmm_(previous, transposed)
+            step.baddbmm_(previous, transposed)
             both.sigmoid_()
             previous = torch.lerp(
                 candidate.addcmul_(reset, share).tanh_(), previous, update, out=state
             )
         if any(ctx.needs_input_grad):
-            ctx.save_for_backward(weight, gates, candidates, torch.cat(before))
-            ctx.sizes = sizes
+            before = [state.flatten(0, 1) for state in before]
+            ctx.save_for_backward(weights, gates, candidates, torch.cat(before))
+            ctx.order = order
         return states
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:
-        weight, gates, candidates, before = ctx.saved_tensors
+        weights, gates, candidates, before = ctx.saved_tensors
         reset, update, share = gates.chunk(3, dim=1)
         # How the state changes with each gate's input; only the state's gradient is sequential.
         by_candidate = (1 - update) * (1 - candidates.square())
@@ -98,13 +104,25 @@ class _Recurrence(torch.autograd.Function):
         by_update = (before - candidates) * update * (1 - update)
         d_gates = torch.stack([by_reset, by_update, by_candidate * reset], dim=1)
         d_states = gradients[0].clone(memory_format=torch.contiguous_format)
-        steps = [column.split(ctx.sizes) for column in (d_states, d_gates, update)]
-        for index in range(len(ctx.sizes) - 1, -1, -1):
-            d_state, d_gate, kept = (column[index] for column in steps)
-            d_gate.mul_(d_state.unsqueeze(1))
+        columns = (d_states, d_states.unsqueeze(1), d_gates, d_gates.flatten(1), update)
+        steps = list(_by_step(ctx.order.batch_sizes, columns))
+        for index in range(len(steps) - 1, -1, -1):
+            d_state, d_state_for_each_gate, d_gate, d_gate_row, kept = steps[index]
+            d_gate.mul_(d_state_for_each_gate)
             if index:
-                d_previous = steps[0][index - 1][: len(d_state)]
-                d_previous.addcmul_(d_state, kept).addmm_(d_gate.flatten(1), weight)
+                d_previous = steps[index - 1][0][:, : d_state.shape[1]]
+                d_previous.addcmul_(d_state, kept).baddbmm_(d_gate_row, weights)
         d_inputs = torch.cat([d_gates[:, :2].flatten(1), d_states * by_candidate], dim=1)
-        d_gates = d_gates.flatten(1)
-        return d_inputs, d_gates.t() @ before, d_gates.sum(0), None, None
+        d_gates, before = d_gates.flatten(1)[ctx.order.places], before[ctx.order.places]
+        return d_inputs, d_gates.mT @ before, d_gates.sum(1), None, None
+
+
+def _by_step(sizes: list[int], columns: Sequence[Tensor]) -> Iterator[tuple[Tensor, ...]]:
+    """Each step's (2, passages, ...) view of every column."""
+    end = 0
+    for size, steps in groupby(sizes):
+        rows = slice(end, end := end + 2 * size * len(list(steps)))
+        stretches = (
+            column[rows].view(-1, 2, size, *column.shape[1:]).unbind() for column in columns
+        )
+        yield from zip(*stretches, strict=True)

@@ -7,6 +7,7 @@ always the calibration text.
 
 from copy import deepcopy
 
+import numpy
 import torch
 from torch import Tensor, nn
 
@@ -23,10 +24,6 @@ LOWEST_GELU = -0.17
 ROUNDER = 2.0**23
 
 
-def _lowest_bytes(rounded: Tensor) -> Tensor:
-    return rounded.view(torch.int32).to(torch.uint8)
-
-
 class _Product:
     """uint8 rows times int8 weights, in float32."""
 
@@ -36,14 +33,15 @@ class _Product:
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
         self.zero_points = torch.zeros(len(weight), dtype=torch.int32)
 
-    def __call__(self, rows: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
+    def __call__(self, rounded: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
+        """`rounded` has had ROUNDER added."""
         after: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
         # oneDNN compiles a kernel for each number of rows, so keep to a few.
-        count = len(rows)
-        spare = -count % (4 if count < 64 else 32)
+        count, width = rounded.shape
+        rows = numpy.empty((count + -count % (4 if count < 64 else 32), width), numpy.uint8)
+        numpy.copyto(rows[:count], rounded.numpy().view(numpy.int32), "unsafe")
         return torch.ops.onednn.qlinear_pointwise.default(
-            torch.constant_pad_nd(rows, (0, 0, 0, spare)) if spare else rows,
-            1.0, 0, self.packed, self.scales, self.zero_points, bias,
+            torch.from_numpy(rows), 1.0, 0, self.packed, self.scales, self.zero_points, bias,
             1.0, 0, torch.float32, *after,
         )[:count]  # fmt: skip
 
@@ -68,7 +66,7 @@ class FixedScaleLinear(nn.Module):
 
     def _quantize(self, inputs: Tensor) -> Tensor:
         rounded = torch.addcmul(self.shift, inputs, self.scale)
-        return _lowest_bytes(rounded.clamp_(ROUNDER, ROUNDER + 255))
+        return rounded.clamp_(ROUNDER, ROUNDER + 255)
 
     def _calibrate(self, inputs: Tensor) -> _Product:
         low, high = inputs.aminmax(dim=0)
@@ -98,7 +96,7 @@ class RowScaleLinear(nn.Module):
         rows = torch.addcmul(self.shift, inputs, self.scale, out=inputs)
         steps = rows.amax(1, keepdim=True)
         torch.addcmul(self.rounder, rows, steps.reciprocal(), value=255, out=rows)
-        outputs = product(_lowest_bytes(rows))
+        outputs = product(rows)
         return torch.addcmul(self.bias, outputs, steps, out=outputs)
 
     def _calibrate(self, inputs: Tensor) -> _Product:
@@ -127,5 +125,5 @@ def with_int8_products(transformer: PackedBert) -> PackedBert:
 
 def sums_exactly() -> bool:
     """Without VNNI, oneDNN adds pairs of products in 16 bits, and large ones overflow."""
-    total = _Product(torch.ones(64, 64))(torch.full((16, 64), 255, dtype=torch.uint8))
+    total = _Product(torch.ones(64, 64))(torch.full((16, 64), ROUNDER + 255))
     return bool(torch.allclose(total, torch.tensor(64 * 255.0)))

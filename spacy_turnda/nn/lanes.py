@@ -21,7 +21,7 @@ _starting = Lock()
 
 def map_in_lanes(compute: Callable[[Batch], Tensor], batches: Sequence[Batch]) -> Iterator[Tensor]:
     """Like `map`, without gradients."""
-    compute, threads = torch.no_grad()(compute), torch.get_num_threads()
+    compute, threads = torch.inference_mode()(compute), torch.get_num_threads()
     if len(batches) < LANES or threads % LANES:
         return map(compute, batches)
     with _starting:

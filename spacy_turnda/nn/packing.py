@@ -1,15 +1,16 @@
 """Groups of tokens laid end to end, with no padding, and attention within each group."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import math
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import chain, groupby
+from itertools import accumulate, chain, groupby
 
 import numpy
 import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
-from torch.nn.functional import scaled_dot_product_attention
 
+from .attention import attend_by_runs, attend_without_gradients
 from .tokens import Group
 
 
@@ -18,18 +19,17 @@ def to_device(values: ArrayLike, device: torch.device, dtype: type = numpy.int64
     return torch.from_numpy(numpy.asarray(values, dtype)).to(device, non_blocking=True)
 
 
-def batch_by_length(groups: Iterable[Group], tokens: int) -> Iterator[list[Group]]:
-    """Sort groups by length, and cut them into batches of about so many tokens."""
-    batch: list[Group] = []
-    used = 0
-    for group in sorted(groups, key=lambda group: len(group.ids)):
-        if batch and used + len(group.ids) > tokens:
-            yield batch
-            batch, used = [], 0
-        batch.append(group)
-        used += len(group.ids)
-    if batch:
-        yield batch
+def batch_by_length(groups: Iterable[Group], tokens: int, lanes: int = 1) -> list[list[Group]]:
+    """Sort groups by length, and cut them into even batches of up to about so many tokens.
+
+    Several batches come as a multiple of `lanes`, so that no lane is left waiting.
+    """
+    ordered = sorted(groups, key=lambda group: len(group.ids))
+    starts = list(accumulate((len(group.ids) for group in ordered), initial=0))
+    total = starts.pop()
+    count = 1 if total <= tokens // lanes else lanes * math.ceil(total / tokens / lanes)
+    placed = groupby(zip(starts, ordered, strict=True), lambda pair: pair[0] * count // total)
+    return [[group for _, group in batch] for _, batch in placed]
 
 
 class Packing:
@@ -43,7 +43,6 @@ class Packing:
         self.shared = bool(groups[0].turns)
         """Whether the groups are windows."""
         self.runs = [(len(list(run)), length) for length, run in groupby(self.lengths)]
-        """Count and length of each stretch of equally long groups."""
 
     @cached_property
     def ids(self) -> Tensor:
@@ -78,13 +77,9 @@ class Packing:
             # On a CPU, attention this small takes several times as long in bfloat16.
             with torch.autocast(self.device.type, enabled=False):
                 return self.attend(query.float(), key.float(), value.float())
-        if len(self.runs) == 1:
-            return _attend_in_run(len(self.groups), query, key, value)
-        counts = [count for count, _ in self.runs]
-        sizes = [count * length for count, length in self.runs]
-        queries = query.split(sizes if len(query) == len(key) else counts)
-        runs = map(_attend_in_run, counts, queries, key.split(sizes), value.split(sizes))
-        return torch.cat(list(runs))
+        if query.is_cpu and not torch.is_grad_enabled():
+            return attend_without_gradients(self.runs, query, key, value)
+        return attend_by_runs(self.runs, query, key, value)
 
     def _attend_at_once(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         """A GPU would spend its time launching one kernel for each run."""
@@ -109,9 +104,3 @@ class Packing:
             return self.offsets[:-1]
         placed = zip(self.offsets, self.groups, strict=False)
         return numpy.concatenate([offset + group.starts for offset, group in placed])
-
-
-def _attend_in_run(count: int, *parts: Tensor) -> Tensor:
-    """Equally long groups form a batch as they lie."""
-    query, key, value = (part.view(count, -1, *part.shape[1:]).transpose(1, 2) for part in parts)
-    return scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(0, 1)

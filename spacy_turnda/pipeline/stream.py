@@ -78,7 +78,7 @@ class Labeller:
         echoes = ECHO[0] in self.network.inventory.signals
         if echoes:
             passages = [replace(p, utterances=with_echo(p.utterances, _said(p))) for p in passages]
-        with torch.no_grad():
+        with torch.inference_mode():
             logits, carry = self.network(passages, memo=self.memo, exact=self.exact)
         if echoes and carry:
             last = passages[-1]
