@@ -46,10 +46,15 @@ class BiGRU(nn.GRU):
         """(rows, 2 * width), forward half first. `carried` is each passage's forward state."""
         carried = torch.embedding(carried, order.passages)
         start = torch.stack([carried, torch.zeros_like(carried)])
-        if inputs.is_cuda:
-            rows = order.places[0].argsort()
-            packed = PackedSequence(torch.embedding(inputs, rows), torch.tensor(order.batch_sizes))
-            return torch.embedding(self(packed, start)[0].data, rows.argsort())
+        read = self._read_with_torch if inputs.is_cuda else self._read_step_by_step
+        return read(inputs, order, start)
+
+    def _read_with_torch(self, inputs: Tensor, order: TimeOrder, start: Tensor) -> Tensor:
+        rows = order.places[0].argsort()
+        packed = PackedSequence(torch.embedding(inputs, rows), torch.tensor(order.batch_sizes))
+        return torch.embedding(self(packed, start)[0].data, rows.argsort())
+
+    def _read_step_by_step(self, inputs: Tensor, order: TimeOrder, start: Tensor) -> Tensor:
         input_weights, weights, input_biases, biases = zip(*self.all_weights, strict=True)
         gates = torch.cat(list(map(linear, [inputs, inputs], input_weights, input_biases)))
         gates = torch.embedding(gates, order.rows).float()

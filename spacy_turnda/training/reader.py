@@ -4,6 +4,7 @@ import gc
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 from spacy.language import Language
@@ -76,8 +77,15 @@ class ConversationCorpus:
                     reference = _with_data(nlp.make_doc(styled), reference.user_data)
                 # Numbered afresh, since ids may be missing, or repeat between files.
                 place = {keys.CONVERSATION_ID: number, keys.UTTERANCE_INDEX: index}
-                predicted = _with_data(nlp.make_doc(styled), keys.read_inputs(reference) | place)
-                yield Example(predicted, reference)
+                inputs = _Inputs(keys.read_inputs(reference) | place)
+                yield Example(_with_data(nlp.make_doc(styled), inputs), reference)
+
+
+class _Inputs(dict[Any, Any]):
+    """spaCy deep-copies user data before every update, which nothing in these needs."""
+
+    def __deepcopy__(self, memo: Any) -> dict[Any, Any]:
+        return dict(self)
 
 
 @contextmanager

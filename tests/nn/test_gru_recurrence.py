@@ -1,3 +1,6 @@
+from functools import partial
+
+import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -5,11 +8,14 @@ from hypothesis import strategies as st
 from spacy_turnda.nn.gru import BiGRU, TimeOrder
 
 
+@pytest.mark.parametrize("way", [BiGRU._read_step_by_step, BiGRU._read_with_torch])
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=5))
-def test_states_and_gradients_match_torch(lengths):
+def test_states_and_gradients_match_torch(way, lengths):
     torch.manual_seed(0)
     gru = BiGRU(6, 4)
+    # A GPU's way also runs on a CPU.
+    gru._read_step_by_step = partial(way, gru)
     inputs = torch.randn(sum(lengths), 6, requires_grad=True)
     carried = torch.randn(len(lengths), 4)
     direction = torch.randn(sum(lengths), 8)
