@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy
 import srsly
+from scipy.stats import binomtest
 
 from ..errors import TurndaError
 from ..pipeline.labelling import load_pipeline
@@ -14,6 +16,14 @@ from .evaluate import METRICS, evaluate
 from .fit import fit
 
 MODEL = "components.turn_dialogue_act.model"
+
+
+class Accuracy(NamedTuple):
+    """In per cent, with a 95% interval that takes utterances as independent."""
+
+    value: float
+    low: float
+    high: float
 
 
 @dataclass(frozen=True)
@@ -27,13 +37,16 @@ class Experiment:
     def name(self) -> str:
         return f"{self.corpus}-paper-{self.variant}".rstrip("-")
 
-    def accuracy(self) -> float | None:
-        """On the test set, in per cent; None until it has been run."""
+    def accuracy(self) -> Accuracy | None:
+        """On the test set; None until it has been run."""
         path = METRICS / f"{self.name}.json"
         if not path.exists():
             return None
         figures: Any = srsly.read_json(path)
-        return 100 * figures[f"{self.corpus} corpus"]["accuracy"]
+        scores = figures[f"{self.corpus} corpus"]
+        right = round(scores["accuracy"] * scores["n"])
+        low, high = binomtest(right, scores["n"]).proportion_ci()
+        return Accuracy(100 * scores["accuracy"], 100 * low, 100 * high)
 
 
 def _variant(name: str, setting: str, value: Any, **published: float | None) -> list[Experiment]:
@@ -72,10 +85,10 @@ def reproduce(skip: Sequence[str] = ()) -> None:
                 convert(experiment.corpus)
             best = fit(experiment.corpus, "paper", experiment.name, experiment.overrides)
             evaluate(load_pipeline(str(best)), experiment.corpus, experiment.name)
-    lines = ["| Experiment | Published | Measured |", "|---|---|---|"]
+    lines = ["| Experiment | Published | Measured (95% interval) |", "|---|---|---|"]
     for experiment in sorted(EXPERIMENTS, key=lambda experiment: experiment.corpus):
         accuracy = experiment.accuracy()
-        measured = "not run" if accuracy is None else f"{accuracy:.1f}"
+        measured = "not run" if accuracy is None else "{:.1f} ({:.1f} to {:.1f})".format(*accuracy)
         lines.append(f"| `{experiment.name}` | {experiment.published or ''} | {measured} |")
     table = "\n".join(lines) + "\n"
     print(table)
@@ -91,8 +104,10 @@ def _plot() -> None:
     for axes, corpus in zip(figure.subplots(1, len(corpora)), corpora, strict=True):
         runs = [experiment for experiment in EXPERIMENTS if experiment.corpus == corpus]
         names = [experiment.variant or "the model" for experiment in runs]
-        axes.plot([run.published for run in runs], names, "x", label="published")
-        axes.plot([run.accuracy() for run in runs], names, "o", label="measured")
+        axes.plot([run.published for run in runs], names, "x", label="published", zorder=3)
+        value, low, high = numpy.array([run.accuracy() or [numpy.nan] * 3 for run in runs]).T
+        errors = [value - low, high - value]
+        axes.errorbar(value, names, xerr=errors, fmt="o", label="measured, with its 95% interval")
         axes.set(title=corpus, xlabel="test accuracy (%)", ylim=(len(runs) - 0.5, -0.5))
         axes.grid(axis="y", alpha=0.3)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2)

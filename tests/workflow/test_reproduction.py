@@ -36,7 +36,7 @@ def test_it_trains_only_what_is_missing_and_tabulates_all(tmp_path, monkeypatch,
 
     assert not Path("training").exists()
     table = Path("metrics/reproduction.md").read_text()
-    assert "| `mrda-paper` | 91.4 | 100.0 |" in table
+    assert "| `mrda-paper` | 91.4 | 100.0 (2.5 to 100.0) |" in table
     assert "| `swda-paper` | 83.2 | not run |" in table
     assert Path("metrics/reproduction.png").read_bytes().startswith(b"\x89PNG")
 
