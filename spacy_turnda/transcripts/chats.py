@@ -3,18 +3,21 @@
 # ruff: noqa: SIM905
 import re
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import compress, islice, pairwise
 from typing import Any
 
 from ..conversation import Conversation, Utterance
-from .columns import is_act_header
+from .columns import find_columns, is_act_header
 from .records import Records, find_turns
-from .source import visible
+from .rows import Row, Table
+from .source import Source, visible
+from .tables import cell_text, table_conversations
 
 _NOT_TALK = frozenset(
     "system developer tool function function_call function_response tool_call tool_response"
     " observation ipython reasoning".split()
 )
+_CHAT_ROLES = _NOT_TALK | {"user", "assistant", "human", "gpt", "model"}
 _TEXT_PARTS = (None, "text", "input_text", "output_text", "refusal")
 _MESSAGE_KEYS = frozenset("role from content value name tool_calls tool_call_id refusal".split())
 
@@ -29,12 +32,42 @@ def is_chat_log(records: Records) -> bool:
     top = [record for _, record in islice(records, 20)]
     if turns := next(filter(None, map(find_turns, top)), None):
         return _is_message(turns[0]) and not any(map(is_act_header, turns[0]))
-    # Messages with columns of their own are a table.
-    return bool(top) and all(_is_message(turn) and turn.keys() <= _MESSAGE_KEYS for turn in top)
+    return any(map(_is_message, top)) and all(
+        isinstance(turn, dict) and turn.keys() <= _MESSAGE_KEYS for turn in top
+    )
+
+
+def holds_messages(table: Table) -> bool:
+    """Whether the rows are a chat with a model, though they have fields of their own."""
+    roles = {_role(row).lower() for row in table.sample if _is_message(row)}
+    return bool(roles & _CHAT_ROLES) and find_columns(table).text in ("content", None)
+
+
+def read_message_table(source: Source, table: Table, **given: Any) -> Iterator[Conversation]:
+    """The table reader finds conversations, times and codes. The messages say who said what."""
+
+    def with_text(only: str | None) -> Iterator[tuple[int, Row]]:
+        for line, row in table:
+            if (text := _said(row)) or _role(row):
+                yield line, row | {"content": text}
+
+    rows = Table(with_text)
+    role_at = "role" if "role" in rows.headers else "from"
+    name_at = given["speaker"] or find_columns(rows).speaker or role_at
+    given |= {"text": "content", "speaker": given["speaker"] or role_at}
+    for conversation in table_conversations(source, [rows], **given):
+        messages = [said.columns or {} for said in conversation.utterances]
+        for said, message in zip(conversation.utterances, messages, strict=True):
+            if given["speaker"] == role_at:
+                name = message.get(name_at) if name_at != role_at else None
+                said.speaker, said.role = _speaker_and_role(message, name)
+        pairs = zip(conversation.utterances, _are_talk(messages), strict=True)
+        conversation.utterances = [said for said, is_talk in pairs if is_talk or said.act]
+        yield conversation
 
 
 def read_chats(records: Records) -> Iterator[Conversation]:
-    if _is_message(records.first):
+    if isinstance(records.first, dict) and _role(records.first) and not find_turns(records.first):
         yield Conversation(records.source.stem, _read_messages(list(records.rows())))
         return
     for line, record, name in records.with_ids():
@@ -45,28 +78,33 @@ def _role(message: dict[str, Any]) -> str:
     return str(message.get("role", message.get("from")) or "")
 
 
-def _read_messages(messages: list[tuple[int, dict[str, Any]]]) -> list[Utterance]:
-    roles = [_role(message).lower() for _, message in messages]
+def _speaker_and_role(message: dict[str, Any], name: Any) -> tuple[str | None, str | None]:
+    role = _role(message) or None
+    return (cell_text(name), role) if cell_text(name) else (role, None)
+
+
+def _are_talk(messages: list[dict[str, Any]]) -> list[bool]:
+    roles = [_role(message).lower() for message in messages]
     # In task-oriented dialogues, "system" is the one who answers.
     answers = set(roles) == {"user", "system"} and ("user", "system") in pairwise(roles)
-    said = (
-        _read_message(message, line)
-        for (line, message), role in zip(messages, roles, strict=True)
-        if answers or role not in _NOT_TALK
-    )
-    return list(filter(None, said))
+    return [answers or role not in _NOT_TALK for role in roles]
 
 
-def _read_message(message: dict[str, Any], line: int) -> Utterance | None:
-    role = _role(message) or None
+def _read_messages(messages: list[tuple[int, dict[str, Any]]]) -> list[Utterance]:
+    utterances = []
+    for line, message in compress(messages, _are_talk([message for _, message in messages])):
+        if text := _said(message):
+            speaker, role = _speaker_and_role(message, message.get("name"))
+            utterances.append(Utterance(text, speaker, role=role, line=line))
+    return utterances
+
+
+def _said(message: dict[str, Any]) -> str:
     text = visible(_text_of(message)).lstrip()
     if text.startswith("<think>"):
         text = text.partition("</think>")[2]
     # The lines of a code block are not utterances of their own.
-    text = re.sub(r"(?s)```.*?```", lambda code: " ".join(code[0].split()), text)
-    name = message.get("name")
-    speaker, role = (str(name), role) if name else (role, None)
-    return Utterance(text.strip(), speaker, role=role, line=line) if text.strip() else None
+    return re.sub(r"(?s)```.*?```", lambda code: " ".join(code[0].split()), text).strip()
 
 
 def _text_of(part: Any) -> str:

@@ -1,4 +1,4 @@
-"""Timed cues: WebVTT, SRT, Whisper's console output and the older Teams Word export."""
+"""Timed cues: WebVTT, SRT, SBV, Whisper's console output and the older Teams Word export."""
 
 import re
 from html import unescape
@@ -13,6 +13,8 @@ from .times import parse_time
 _TIME = r"\d+[:.,][\d:.,]*\d"
 _TIMING = re.compile(rf"(\[)?({_TIME}) *(?:--?|[–—])> *({_TIME})\]?(.*)")
 _OPENING = re.compile(rf"\A\s*WEBVTT|^ *{_TIMING.pattern}", re.MULTILINE)
+_SBV_TIME = r"\d+:\d\d:\d\d\.\d+"
+_SBV = re.compile(rf"(?m)^ *{_SBV_TIME} *, *{_SBV_TIME}\s*$")
 _NOT_A_CUE = re.compile(r"(?:WEBVTT|NOTE|STYLE|REGION)(?:\s|$)")
 _CUE_ID = re.compile(r"\d+|[\da-f-]{30,}\S*")
 _VOICE = re.compile(r"<v(?:\.[^\s>]*)?\s+([^<>]*)>|</v>")
@@ -25,11 +27,13 @@ _ROLLING = (4, 3, 2, 1)
 
 
 def has_cues(text: str) -> bool:
-    return bool(_OPENING.search(text, 0, 2**14))
+    return bool(_OPENING.search(text, 0, 2**14) or _SBV.search(text, 0, 2**14))
 
 
 def read_cues(source: Source, text: str) -> tuple[list[Utterance], set[int]]:
     """The cues, and the numbers of those that are marked as a change to someone unnamed."""
+    if _SBV.search(text, 0, 2**14):
+        text = re.sub(rf"(?m)^ *({_SBV_TIME}) *,", r"\1 --> ", text)
     cues = _find_cues(source, text)
     _drop_rolled_lines(cues, surely="<c>" in text)
     if any(_VOICE.search(cue.text) for cue in cues):

@@ -15,7 +15,7 @@ SUFFIXES = {
         "parquet": ".parquet",
         "json": ".json .jsonl .ndjson",
         "word": ".docx",
-        "text": ".txt .vtt .srt",
+        "text": ".txt .vtt .srt .sbv",
         "talkbank": ".cha",
         "elan": ".eaf",
         "praat": ".textgrid",

@@ -1,16 +1,20 @@
 """Which row of a table is its header, and a header for a table that has none."""
 
+import csv
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..errors import InputError
 from .columns import is_text_header
-from .names import is_name
+from .names import NAME, is_name
 from .source import Source
-from .times import CLOCK
+from .times import CLOCK, parse_time
 
 KnownHeader = Callable[[str], bool]
+
+_QUOTED = re.compile(r'"(?:[^"]|"")*"')
 
 
 def filled(cells: Sequence[Any]) -> int:
@@ -45,7 +49,8 @@ def locate_header(
     rows = [[str(cell).strip() for cell in cells] for cells in top]
     if any(map(is_text_header, rows[at])) or count_known(top[at], known) > 1:
         return at, []
-    if header := _speaker_and_text([row for row in rows[at:] if filled(row) > 1], known):
+    header = _guess_header([row for row in rows[at:] if filled(row) > 1], known)
+    if "speaker" in header:
         source.note(f"has no header, so its columns were read as {', '.join(header)}")
         return at, [(0, header)]
     if not count_known(top[at], known) and _is_list_of_talk(top):
@@ -54,19 +59,70 @@ def locate_header(
     return at, []
 
 
-def _speaker_and_text(rows: list[list[str]], known: KnownHeader) -> list[str] | None:
-    """The first row is talk if its speaker speaks again, and the longest column comes later."""
+def _guess_header(rows: list[list[str]], known: KnownHeader) -> list[str]:
+    """The speaker's column has colons, or stands before the text and its first name comes back.
+
+    Bare names after the text could as well be codes.
+    """
     rows = [row for row in rows if row is rows[0] or row != rows[0]]
-    columns = list(zip(*rows, strict=False))
-    text = max(range(len(columns)), key=lambda n: " ".join(columns[n]).count(" "), default=0)
-    header = [f"column {n + 1}" for n in range(len(columns))]
-    times = ["start", "end"]
-    for n, (first, *others) in enumerate(columns[:text]):
-        if re.fullmatch(CLOCK, first) and times:
-            header[n] = times.pop(0)
-        elif first in others and first[:1].isalpha() and (is_name(first) or known(first)):
-            header[n], header[text] = "speaker", "text"
-    return header if header.count("speaker") == 1 else None
+    columns = dict(enumerate(zip(*rows, strict=False)))
+
+    def having(pattern: str) -> list[int]:
+        fits = re.compile(pattern).fullmatch
+        return [
+            n for n, c in columns.items() if fits(c[0]) and 2 * len([*filter(fits, c)]) > len(c)
+        ]
+
+    times = sorted(having(CLOCK), key=lambda n: parse_time(columns[n][0]) or 0)
+    speakers = having(f"{NAME}[:：]")
+    others = [n for n in columns if n not in times + speakers]
+    text = max(others, key=lambda n: " ".join(columns[n]).count(" "), default=-1)
+    speakers = speakers or [
+        n
+        for n, (first, *rest) in columns.items()
+        if n < text and first in rest and first[:1].isalpha() and (is_name(first) or known(first))
+    ]
+    found = dict(zip(times, ("start", "end"), strict=False)) | {text: "text"}
+    if others and len(speakers) == 1:
+        found[speakers[0]] = "speaker"
+    return [found.get(n, f"column {n + 1}") for n in columns]
+
+
+def timed_header(text: str, mark: str) -> list[str]:
+    """A header for text whose lines are mostly three or more cells, one of them a time."""
+    top = [_cells(line.rstrip(), mark) for line in text.split("\n", 50)[:50] if line.strip()]
+    rows = [row for row in top if filled(row) > 2 and any(re.fullmatch(CLOCK, c) for c in row)]
+    header = _guess_header(rows, lambda cell: False) if len(rows) * 2 > len(top) else []
+    # Where only names look like text, this is no table that can be told by its cells.
+    is_talk = "text" in header and not all(is_name(row[header.index("text")]) for row in rows)
+    return header if "start" in header and (is_talk or "speaker" in header) else []
+
+
+def in_chat_order(source: Source, text: str) -> str:
+    """Lines of tab-separated cells, put in Zoom's order: time, speaker, text."""
+    header = timed_header(text, "\t")
+    if "speaker" not in header and header[-1:] not in ([], ["text"]):
+        cause = "has no header, and its cells do not show which column is the speaker"
+        raise InputError(source.name, f"{cause}; add a header row with time, speaker and text")
+    if "speaker" not in header or header == ["start", "speaker", "text"]:
+        return text
+    source.note(f"has no header, so its columns were read as {', '.join(header)}")
+
+    def reordered(line: str) -> str:
+        cells = _cells(line.rstrip(), "\t")
+        said = slice(at := header.index("text"), at + 1 + max(0, len(cells) - len(header)))
+        cells[said] = [" ".join(cells[said])]
+        row = defaultdict(str, zip(header, cells, strict=False))
+        time = f"{row['start']}-{row['end']}".rstrip("-")
+        return f"{time}\t{row['speaker']}\t{row['text']}" if re.match(CLOCK, time) else line
+
+    return "\n".join(map(reordered, text.split("\n")))
+
+
+def _cells(line: str, mark: str) -> list[str]:
+    # Between tabs, a quotation mark is text unless it encloses the cell.
+    cells = line.split(mark) if mark == "\t" else next(csv.reader([line], delimiter=mark))
+    return [c[1:-1].replace('""', '"') if _QUOTED.fullmatch(c) else c.strip() for c in cells]
 
 
 def _is_list_of_talk(top: Sequence[Sequence[Any]]) -> bool:

@@ -4,7 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from itertools import pairwise
@@ -16,7 +16,7 @@ from ..errors import InputError
 from .columns import header_test, is_text_header
 from .finding import Sources, as_paths, find_transcripts
 from .formats import detect_format, failing_as_input_error
-from .headers import KnownHeader
+from .headers import KnownHeader, in_chat_order, timed_header
 from .rows import Table, grid_table, read_tables
 from .source import NotATranscript, Source
 from .utterances import rejoin_and_split, split_turns
@@ -86,12 +86,9 @@ def _opened(path: Path, on_note: Callable[[str], object] | None) -> Iterator[Sou
         # A pipe can be read only once, and tables are read twice.
         with TemporaryDirectory() as folder:
             source.path = Path(folder, "input")
-            with source.path.open("wb") as copy:
-                if is_stdin:
-                    copyfileobj(sys.stdin.buffer, copy)
-                else:
-                    with path.open("rb") as pipe:
-                        copyfileobj(pipe, copy)
+            opened = nullcontext(sys.stdin.buffer) if is_stdin else path.open("rb")
+            with opened as pipe, source.path.open("wb") as copy:
+                copyfileobj(pipe, copy)
             yield source
 
 
@@ -155,6 +152,8 @@ class _Reader:
         lines = list(filter(None, text.split("\n", 11)[:11]))
         if len(lines) > 2 and all(map(_SPEAKER_CELL.match, lines)):
             return True
+        if any("speaker" in timed_header(text, mark) for mark in ",;|"):
+            return True
         return text.partition("\n")[0].lower() in ("text", "utterance", "sentence") or any(
             self._is_header(line.split(mark))
             for line, below in pairwise(lines)
@@ -181,6 +180,7 @@ class _Reader:
             return self._cut(Conversation(source.stem, cues), rejoin)
         from .plain import is_chat, read_plain
 
+        text = in_chat_order(source, text)
         cut = split_turns if is_chat(text) else rejoin_and_split
         return self._cut(Conversation(source.stem, read_plain(source, text)), cut)
 
@@ -191,17 +191,21 @@ class _Reader:
             yield self._cut(conversation, split_turns) if self.split else conversation
 
     def _records(self, source: Source, table: Table | None = None) -> Iterator[Conversation]:
-        from .chats import is_chat_log, read_chats
-        from .recognisers import is_recognised, read_recognised
+        from .chats import holds_messages, is_chat_log, read_chats, read_message_table
+        from .recognisers import read_recognised, reader_for
         from .records import Records, find_turns
 
         records = Records(source, table)
-        if is_recognised(records.first):
+        rows = table if table and not find_turns(records.first) else Table(records.rows)
+        if reader_for(records.first):
             for conversation in read_recognised(records, by_word=self.split is not False):
                 yield self._cut(conversation, rejoin_and_split)
         elif is_chat_log(records) and not self.columns["text"]:
             for conversation in read_chats(records):
                 yield self._cut(conversation, split_turns)
+        elif holds_messages(rows) and not self.columns["text"]:
+            for conversation in read_message_table(source, rows, **self.columns):
+                is_coded = not self.split and any(said.act for said in conversation.utterances)
+                yield conversation if is_coded else self._cut(conversation, split_turns)
         else:
-            flat = None if find_turns(records.first) else table
-            yield from self._tables(source, [flat or Table(records.rows)])
+            yield from self._tables(source, [rows])

@@ -1,4 +1,4 @@
-"""Speech recognisers' JSON: Whisper, WhisperX, AWS, Deepgram and AssemblyAI."""
+"""Speech recognisers' JSON: Whisper, AWS, Deepgram, AssemblyAI, Google, Rev.ai and Speechmatics."""
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
@@ -24,17 +24,12 @@ _PAUSE = 0.6
 """Seconds of silence that end an utterance, unless the sentence plainly goes on."""
 
 
-def is_recognised(document: Any) -> bool:
-    return _reader_for(document) is not None
-
-
 def read_recognised(records: "Records", by_word: bool) -> Iterator[Conversation]:
     """With `by_word`, segments are cut at pauses and sentence ends, at the words' own times."""
     source = records.source
     for line, document, name in records.with_ids():
         try:
-            reader = _reader_for(document)
-            if reader is None:
+            if not (reader := reader_for(document)):
                 raise KeyError("segments")
             segments = [segment for segment in reader(document) if segment[0].text]
         except (LookupError, TypeError, AttributeError) as error:
@@ -46,7 +41,7 @@ def read_recognised(records: "Records", by_word: bool) -> Iterator[Conversation]
         yield Conversation(source.stem if line == 1 else name, cues)
 
 
-def _reader_for(document: Any) -> Callable[[Any], Iterable[Segment]] | None:
+def reader_for(document: Any) -> Callable[[Any], Iterable[Segment]] | None:
     match document:
         case {"Transcript": list(), "Participants": _} | {"Transcript": [{"Content": _}, *_]}:
             return _call_analytics
@@ -54,6 +49,12 @@ def _reader_for(document: Any) -> Callable[[Any], Iterable[Segment]] | None:
             return _aws_transcribe
         case {"results": {"channels": list()} | {"utterances": list()}}:
             return _deepgram
+        case {"results": [{"alternatives": _, "type": _}, *_]}:
+            return _speechmatics
+        case {"results": [{"alternatives": _}, *_]} | {"response": {"results": list()}}:
+            return _google
+        case {"monologues": list()}:
+            return _rev
         case {"audio_url": _, "status": _} | {"audio_duration": _, "words": _}:
             return _assemblyai
         case {"utterances": [{"words": list(), "confidence": _, "start": int()}, *_]}:
@@ -165,8 +166,8 @@ def _deepgram(document: Any) -> Iterator[Segment]:
         yield from _turns((on_channel(_item(item), number) for item in items), several)
 
 
-def _aws_words(items: Iterable[tuple[Utterance, str]]) -> list[Utterance]:
-    """AWS gives each punctuation mark as an item of its own, with no time or speaker."""
+def _punctuated(items: Iterable[tuple[Utterance, str]]) -> list[Utterance]:
+    """AWS and Speechmatics give each punctuation mark as an item of its own."""
     words: list[Utterance] = []
     for word, kind in items:
         if kind == "punctuation" and words:
@@ -174,6 +175,13 @@ def _aws_words(items: Iterable[tuple[Utterance, str]]) -> list[Utterance]:
         else:
             words.append(word)
     return words
+
+
+def _best_word(item: dict[str, Any], speaker: str | None) -> tuple[Utterance, str]:
+    best = item["alternatives"][0]
+    speaker = speaker or (None if best.get("speaker") == "UU" else best.get("speaker"))  # Unknown.
+    word = _said(best["content"], speaker, item.get("start_time"), item.get("end_time"))
+    return word, item["type"]
 
 
 def _aws_transcribe(document: Any) -> Iterator[Segment]:
@@ -184,15 +192,14 @@ def _aws_transcribe(document: Any) -> Iterator[Segment]:
         for item in segment.get("items", ())
     }
 
-    def word(item: dict[str, Any], channel: str | None) -> tuple[Utterance, str]:
-        start, text = item.get("start_time"), item["alternatives"][0]["content"]
-        speaker = channel or item.get("speaker_label") or speaker_at.get(start)
-        return _said(text, speaker, start, item.get("end_time")), item["type"]
+    def speaker(item: dict[str, Any]) -> str | None:
+        return item.get("speaker_label") or speaker_at.get(item.get("start_time"))
 
     channels = (results.get("channel_labels") or {}).get("channels") or [results]
     for channel in channels:
-        words = _aws_words(word(item, channel.get("channel_label")) for item in channel["items"])
-        yield from _turns(words, len(channels) > 1)
+        label = channel.get("channel_label")
+        words = (_best_word(item, label or speaker(item)) for item in channel["items"])
+        yield from _turns(_punctuated(words), len(channels) > 1)
 
 
 def _call_analytics(document: Any) -> Iterator[Segment]:
@@ -201,4 +208,47 @@ def _call_analytics(document: Any) -> Iterator[Segment]:
         return _said(item["Content"], item.get("ParticipantRole"), *times, per_second=1000)
 
     for turn in document["Transcript"]:
-        yield said(turn), _aws_words((said(item), item["Type"]) for item in turn.get("Items", ()))
+        yield said(turn), _punctuated((said(item), item["Type"]) for item in turn.get("Items", ()))
+
+
+def _speechmatics(document: Any) -> Iterator[Segment]:
+    items = [item for item in document["results"] if item.get("alternatives")]
+    channels = dict.fromkeys(item.get("channel") for item in items)
+    for channel in channels:
+        words = (_best_word(item, channel) for item in items if item.get("channel") == channel)
+        yield from _turns(_punctuated(words), len(channels) > 1)
+
+
+def _rev(document: Any) -> Iterator[Segment]:
+    for turn in document["monologues"]:
+        speaker = (turn.get("speaker_info") or {}).get("display_name") or turn.get("speaker")
+        spoken = [element for element in turn["elements"] if element["type"] != "punct"]
+        if words := [_said(e["value"], speaker, e.get("ts"), e.get("end_ts")) for e in spoken]:
+            text = "".join(element["value"] for element in turn["elements"])
+            yield _said(text, speaker, words[0].start, words[-1].end), words
+
+
+def _google(document: Any) -> Iterable[Segment]:
+    def word(item: dict[str, Any]) -> Utterance:
+        item = {key.lower().replace("_", "").replace("offset", "time"): item[key] for key in item}
+        speaker, end = item.get("speakerlabel") or item.get("speakertag"), item.get("endtime")
+        return _said(item["word"], speaker or None, item.get("starttime", end and 0), end)
+
+    results = document.get("response", document)["results"]
+    channels = [result.get("channelTag") or result.get("channel_tag") for result in results]
+    several = len(set(filter(None, channels))) > 1
+    segments: list[Segment] = []
+    for result, channel in zip(results, channels, strict=True):
+        best = (result.get("alternatives") or [{}])[0]
+        words = list(map(word, best.get("words") or ()))
+        times = (words[0].start, words[-1].end) if words else (None, None)
+        whole = _said(best.get("transcript"), f"channel {channel}" if several else None, *times)
+        if several or not any(said.speaker for said in words):
+            segments.append((whole, words))
+            continue
+        # To name the speakers, version 1 repeats every word from the start of the audio.
+        first = next((said.start for said, _ in segments if said.text), None)
+        if not whole.text or (first is not None and whole.start == first):
+            segments.clear()
+        segments += _turns(words)
+    return segments

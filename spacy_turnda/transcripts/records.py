@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from itertools import islice, zip_longest
 from typing import Any
@@ -10,7 +11,7 @@ import orjson
 
 from ..errors import InputError
 from .formats import failing_as_input_error
-from .recognisers import is_recognised
+from .recognisers import reader_for
 from .source import NotATranscript, Source
 
 _TURNS = (
@@ -84,22 +85,17 @@ class Records:
     def _lines(self) -> Iterator[tuple[int, Any]]:
         with failing_as_input_error(self.source), self.source.open() as file:
             for line, text in enumerate(file, 1):
-                try:
-                    yield line, orjson.loads(text)
-                except orjson.JSONDecodeError:
-                    if text.strip():
-                        yield line, self._parse_leniently(text.rstrip(), line)
+                if text := text.rstrip():
+                    yield line, self._parse(text, line)
 
     @cached_property
     def _items(self) -> list[Any]:
-        text = self.source.text().rstrip() or "[]"
-        try:
-            return _as_items(orjson.loads(text))
-        except orjson.JSONDecodeError:
-            return _as_items(self._parse_leniently(text, 1))
+        return _as_items(self._parse(self.source.text().rstrip() or "[]", 1))
 
-    def _parse_leniently(self, text: str, line: int) -> Any:
-        """Python programs write NaN, and chat logs hold halves of emoji. Neither is valid JSON."""
+    def _parse(self, text: str, line: int) -> Any:
+        with suppress(orjson.JSONDecodeError):
+            return orjson.loads(text)
+        # Python programs write NaN, and chat logs hold halves of emoji. Neither is valid JSON.
         try:
             value = json.loads(text.lstrip("\ufeff"), parse_constant=lambda _: None, strict=False)
             return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
@@ -137,7 +133,7 @@ def _as_items(document: Any) -> list[Any]:
         return [{"words": document}]
     if not isinstance(document, dict):
         return document if isinstance(document, list) else [document]
-    if is_recognised(document) or ((turns := find_turns(document)) and not find_turns(turns[0])):
+    if reader_for(document) or ((turns := find_turns(document)) and not find_turns(turns[0])):
         return [document]
     if "columns" in document and isinstance(document.get("data"), list):
         return [dict(zip(document["columns"], row, strict=False)) for row in document["data"]]

@@ -25,22 +25,14 @@ def table_conversations(
     failures: list[tuple[Table, InputError]] = []
     for table in tables:
         try:
-            columns = find_columns(table, **given)
+            if not (columns := find_columns(table, **given)).text:
+                cause = f"has no text column among {', '.join(table.headers[:12])}"
+                advice = "name it with --text-column, or add a header row"
+                failures.append((table, NotATranscript(source.name, f"{cause}; {advice}")))
+            else:
+                found.append((table, columns))
         except TurndaError as error:
             failures.append((table, InputError(source.name, str(error))))
-            continue
-        if columns.text:
-            found.append((table, columns))
-        else:
-            cause = f"has no text column among {', '.join(table.headers[:12])}"
-            failures.append(
-                (
-                    table,
-                    NotATranscript(
-                        source.name, f"{cause}; name it with --text-column, or add a header row"
-                    ),
-                )
-            )
     if failures and not found:
         raise failures[0][1]
     for table, failure in failures:
@@ -74,9 +66,8 @@ def _group(source: Source, table: Table, columns: Columns) -> Iterator[Conversat
     def with_ids(only: str | None) -> Iterator[tuple[str, int, Row]]:
         name = source.stem
         for line, row in table.read(None if by_file else only):
-            cell = row.get(header)  # type: ignore[arg-type]
             # An empty cell continues the conversation above it.
-            name = (cell.strip() if type(cell) is str else cell_text(cell)) or name
+            name = (header and cell_text(row.get(header))) or name
             yield f"{row.get('file')}\0{name}" if by_file else name, line, row
 
     last_row = {key: n for n, (key, _, _) in enumerate(with_ids(header))} if header else {}
@@ -152,8 +143,7 @@ def _row_reader(
         return time if unit == 1 or time is None else round(time * unit, 6)
 
     def to_utterance(line: int, row: Row) -> Utterance | None:
-        cell = row.get(text_at)
-        text = cell.strip() if type(cell) is str else cell_text(cell)
+        text = cell_text(row.get(text_at))
         if not text.isprintable():
             text = visible(text).strip()
         utterance = Utterance(text, columns=row, line=line)
@@ -165,8 +155,7 @@ def _row_reader(
             count("skipped rows with no text", line)
             return None
         if speaker_at:
-            cell = row.get(speaker_at)
-            utterance.speaker = name_of(cell if type(cell) is str else cell_text(cell))
+            utterance.speaker = name_of(cell_text(row.get(speaker_at)))
         if role_at:
             utterance.role = name_of(cell_text(row.get(role_at)))
         if start_at:

@@ -37,6 +37,38 @@ def call_analytics():
     return {"Transcript": [timed(*t) | {"ParticipantRole": t[1], "Items": items(t)} for t in TURNS]}
 
 
+def speechmatics():
+    items = aws_transcribe()["results"]["items"]
+    for item, (_, speaker, *_) in zip(items[::2], WORDS, strict=True):
+        item["alternatives"][0]["speaker"] = str(speaker)
+        item["type"] = "word"
+    return {"format": "2.9", "results": items}
+
+
+def rev():
+    def elements(word, _, start, end):
+        marks = [{"type": "punct", "value": mark} for mark in (word[-1], " ")]
+        return [{"type": "text", "value": word[:-1], "ts": start, "end_ts": end}, *marks]
+
+    said = [(t[1], [element for word in t[4] for element in elements(*word)]) for t in TURNS]
+    return {"monologues": [{"speaker": who, "elements": parts} for who, parts in said]}
+
+
+def google(items, start="startTime", end="endTime", speaker=None, transcript=True):
+    """One result. A time of zero is left out, as Google does."""
+    timed = [
+        {"word": w, end: f"{b}s"}
+        | ({start: f"{a}s"} if a else {})
+        | ({speaker: str(s)} if speaker else {})
+        for w, s, a, b in items
+    ]
+    text = {"transcript": " ".join(item[0] for item in items)} if transcript else {}
+    return {"alternatives": [text | {"words": timed}]}
+
+
+GOOGLE_V1 = [google(t[4]) for t in TURNS] + [google(WORDS, speaker="speakerTag", transcript=False)]
+
+
 @pytest.mark.parametrize(
     "document",
     [
@@ -47,6 +79,12 @@ def call_analytics():
         {"audio_duration": 3, "utterances": None, "words": words("text", 1000)},
         aws_transcribe(),
         call_analytics(),
+        speechmatics(),
+        rev(),
+        {"results": GOOGLE_V1},
+        {"done": True, "response": {"results": GOOGLE_V1}},
+        {"results": [google(said, speaker="speaker_tag") for said in (WORDS[:2], WORDS)]},
+        {"results": [google(t[4], "startOffset", "endOffset", "speakerLabel") for t in TURNS]},
     ],
 )
 def test_recognisers(read, talk, document):
@@ -145,3 +183,51 @@ def test_a_system_that_answers_is_talk(talk):
     messages = [{"role": "user", "content": "A train."}, {"role": "system", "content": "Where?"}]
     assert talk("a.json", json.dumps({"messages": messages})) == ["user|A train.", "system|Where?"]
     assert talk("a.json", json.dumps({"messages": messages[::-1]})) == ["user|A train."]
+
+
+def test_recognisers_with_channels_or_no_speakers(talk):
+    results = [google(t[4]) | {"channelTag": t[1] + 1} for t in TURNS]
+    found = talk("a.json", json.dumps({"results": results}), split=False)
+    assert found == ["channel 1|Hi. Ready?", "channel 2|Yes."]
+    results = [{"alternatives": [{"transcript": "Hi."}]}, {"alternatives": [{}]}]
+    assert talk("a.json", json.dumps({"results": results})) == ["None|Hi."]
+    word = {"type": "word", "alternatives": [{"content": "Hi", "speaker": "UU"}]}
+    assert talk("a.json", json.dumps({"results": [word]})) == ["None|Hi"]
+    assert talk("a.json", json.dumps({"results": [word | {"channel": "Agent"}]})) == ["Agent|Hi"]
+
+
+MESSAGES = [
+    {"role": "system", "content": "Be kind."},
+    {"role": "user", "content": "Hi. Rain?"},
+    {"role": "assistant", "tool_calls": [{"id": "1"}]},
+    {"role": "tool", "name": "weather", "content": "sun"},
+    {"role": "assistant", "content": [{"type": "text", "value": "<think>Hm.</think>No."}]},
+    {"role": "user", "name": "Ana", "content": "Good."},
+]
+
+
+@pytest.mark.parametrize("extra", [{}, {"id": 7, "meta": {"a": 1}}, {"time": 3, "label": None}])
+@pytest.mark.parametrize("lines", [False, True])
+def test_extra_fields_do_not_change_a_list_of_messages(read, extra, lines):
+    messages = [message | extra for message in MESSAGES]
+    content = "\n".join(map(json.dumps, messages)) if lines else json.dumps(messages)
+    assert [(u.speaker, u.role, u.text) for u in read("a.json", content)] == [
+        *(("user", None, "Hi."), ("user", None, "Rain?")),
+        *(("assistant", None, "No."), ("Ana", "user", "Good.")),
+    ]
+
+
+def test_a_list_of_messages_keeps_its_conversations_times_and_codes(write):
+    system, user = MESSAGES[:2]
+    rows = [m | {"chat_id": chat, "time": 5} for m in (system, user) for chat in "ab"]
+    rows[-1]["act"] = "ask"
+    chats = read_conversations(write("a.json", json.dumps(rows)))
+    assert {chat.id: [(u.text, u.start, u.act) for u in chat.utterances] for chat in chats} == {
+        "a": [("Hi.", 5, None), ("Rain?", 5, None)],
+        "b": [("Hi. Rain?", 5, "ask")],
+    }
+
+
+def test_a_message_with_no_role_is_kept(talk):
+    messages = [message | {"id": 1} for message in (*MESSAGES[:2], {"content": "Yo."})]
+    assert talk("a.json", json.dumps(messages)) == ["user|Hi.", "user|Rain?", "None|Yo."]

@@ -1,9 +1,11 @@
 import io
 import zipfile
+from itertools import permutations
 
 import pytest
 
 from spacy_turnda.errors import InputError
+from spacy_turnda.transcripts import find_transcripts, parse_time
 
 
 def vtt(*cues):
@@ -233,3 +235,49 @@ def test_a_table_in_a_word_document(read):
 def test_a_cover_sheet_in_a_word_document_is_not_talk(talk):
     content = docx("Ana: Hi.", "Bo: Yes.", rows=[["Date", "3 May"], ["Interviewer", "Ana"]])
     assert talk("a.docx", content) == ["Ana|Hi.", "Bo|Yes."]
+
+
+CHAT = [
+    ("00:21:14", "Ana Li:", "Hi, all. Come to the"),
+    ("00:21:15", "Ana Li:", "party"),
+    ("00:21:20", "Bo van Dam:", "10:30"),
+    ("00:21:30", "Cy:", "Bring:"),
+]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize("extra", ["", "\tseen"])
+def test_a_zoom_chat_reads_alike_in_any_column_order(read, order, extra):
+    content = "\n".join("\t".join(row[n] for n in order) + extra for row in CHAT)
+    assert [(u.start, u.speaker, u.text) for u in read("a.txt", content)] == [
+        *((1274, "Ana Li", "Hi, all."), (1274, "Ana Li", "Come to the"), (1275, "Ana Li", "party")),
+        *((1280, "Bo van Dam", "10:30"), (1290, "Cy", "Bring:")),
+    ]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+@pytest.mark.parametrize(("name", "mark"), [("a.txt", ","), ("a.txt", "\t"), ("a.csv", ";")])
+def test_a_zoom_chat_saved_by_a_spreadsheet(read, order, name, mark):
+    content = "\n".join(mark.join(f'"{row[n]}"' for n in order) for row in CHAT)
+    found = [(u.start, u.speaker, u.text) for u in read(name, content, split=False)]
+    assert found == [(parse_time(time), who[:-1], text) for time, who, text in CHAT]
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.tsv"])
+def test_bare_words_after_the_text_could_be_speakers_or_codes(read, name):
+    with pytest.raises(InputError, match="add a header row"):
+        read(name, "0:01\tIs it on?\tAsk\n0:02\tIt is on.\tTell\n0:03\tAnd now?\tAsk\n")
+
+
+@pytest.mark.parametrize("name", ["a.sbv", "a.txt"])
+def test_youtube_subtitles(write, read, name):
+    content = (
+        "0:00:00.500,0:00:02.000\r\n>> ANA: Is it\r\n\r\n0:00:02.000,0:00:03.000\r\non\r\nnow?\r\n"
+        "\r\n0:00:04.000,0:00:05.090\r\n>> BO: Yes.\r\n"
+    )
+    found = [(u.speaker, u.text, u.start, u.end) for u in read(name, content)]
+    assert found == [("ANA", "Is it on now?", 0.5, 3), ("BO", "Yes.", 4, 5.09)]
+    path = write(name, content)
+    assert find_transcripts(path.parent) == [path]
+    with pytest.raises(InputError, match="line 11: cannot read the times"):
+        read(name, content + "\r\n0:00:06.000,soon\r\nBye.")
