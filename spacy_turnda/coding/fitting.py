@@ -1,16 +1,16 @@
 """Training a pipeline on a coded set, through the workflow's own training code."""
 
+import hashlib
 import io
 import math
-import shutil
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, replace
+from functools import cache
 from itertools import groupby
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from ..conversation import Conversation
@@ -20,6 +20,7 @@ from ..signals.echo import with_echo
 from .dataset import CodedSet, rows_of, with_mapping
 from .preparing import REMEMBERED, Note, ignore_note, mapping_for, remembered
 from .splits import fingerprint, hold_out
+from .workspace import Workspace, forget_words
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -34,6 +35,8 @@ CONTEXT_ROWS = 16
 PRIOR_SHIFT, SHIFT_MARGIN = 0.5, 0.03
 
 _COMPONENT = "turn_dialogue_act"
+# The config's paths that hold transcripts. The frozen-layer cache is keyed on their tokens.
+_PRIVATE_PATHS = {"train": "train.spacy", "dev": "dev.spacy", "cache": "cache"}
 _LOGGER = "spacy_turnda.KeepBest.v1"
 # spaCy's registry is shared by all threads, so its entry looks up this thread's logger.
 _logger: ContextVar[Callable] = ContextVar("logger")
@@ -63,12 +66,8 @@ def train(
     overwrite: bool = False,
     on_note: Note = ignore_note,
 ) -> "Language":
-    """Write a spaCy pipeline to `output`, which holds the best one so far after every epoch."""
-    output, recipe = Path(output).expanduser(), recipe or Recipe()
-    if output.exists() and not output.is_dir():
-        raise TurndaError(f"{output} is a file. A model is a folder.")
-    if output.exists() and any(output.iterdir()) and not overwrite:
-        raise TurndaError(f"{output} is not empty. Choose another folder, or give --overwrite.")
+    """Write a spaCy pipeline to `output`, going on with this same run if it was cut off."""
+    recipe, work = recipe or Recipe(), Workspace(Path(output).expanduser(), overwrite)
 
     import spacy
 
@@ -103,35 +102,38 @@ def train(
         "signals": data.signals.to_dict(),
         "conversations": sorted(seen.union(map(fingerprint, learnt + dev))),
     }
-    with TemporaryDirectory(prefix="turnda-") as folder:
-        work, blank = Path(folder), spacy.blank("xx")
-        config = _configure(recipe, work, len(rows_of(stretches)), inherited)
-        output.mkdir(parents=True, exist_ok=True)
-        write_docbin(blank, stretches, work / "train.spacy")
-        write_docbin(blank, dev or learnt, work / "dev.spacy")
-        usual_logger = config["training"]["logger"]
+    config = _configure(recipe, work.scratch, len(rows_of(stretches)), inherited)
+    usual_logger = config["training"]["logger"]
+    # A logger is the only hook that spaCy calls once a checkpoint is on disk.
+    spacy.registry.loggers.register(_LOGGER, func=lambda: _logger.get())
+    config["training"]["logger"] = {"@loggers": _LOGGER}
 
-        def start(nlp: "Language", *streams: Any) -> tuple[Callable, Callable]:
-            find_component(nlp).cfg[REMEMBERED] = memory
-            # The saved config should work with `spacy train`.
-            nlp.config["training"]["logger"] = usual_logger
-            nlp.config["paths"].update(train=None, dev=None)
-            return _keep_best(nlp, output, on_note)
+    def start(nlp: "Language", *streams: Any) -> tuple[Callable, Callable]:
+        find_component(nlp).cfg[REMEMBERED] = memory
+        # The saved config should work with `spacy train`.
+        nlp.config["training"]["logger"] = usual_logger
+        nlp.config["paths"].update(dict.fromkeys(_PRIVATE_PATHS))
+        return _keep_best(nlp, work, on_note, finish)
 
-        # A logger is the only hook that spaCy calls once a checkpoint is on disk.
-        spacy.registry.loggers.register(_LOGGER, func=lambda: _logger.get())
-        config["training"]["logger"] = {"@loggers": _LOGGER}
+    @cache
+    def finish() -> "Language":
+        nlp = spacy.load(work.best)
+        _favour_rare_acts(nlp, counts, dev or learnt)
+        nlp.to_disk(shifted := work.scratch / "shifted")
+        forget_words(shifted)
+        work.copy(shifted, work.output)
+        return nlp
+
+    with work.open(hashlib.sha256(ascii([recipe, memory]).encode()).hexdigest()):
+        blank = spacy.blank("xx")
+        write_docbin(blank, stretches, work.scratch / _PRIVATE_PATHS["train"])
+        write_docbin(blank, dev or learnt, work.scratch / _PRIVATE_PATHS["dev"])
         token = _logger.set(start)
         try:
-            run_training(config, work, io.StringIO())
+            run_training(config, work.folder, io.StringIO())
         finally:
             _logger.reset(token)
-
-        nlp = spacy.load(output)
-        _favour_rare_acts(nlp, counts, dev or learnt)
-        nlp.to_disk(work / "shifted")
-        _publish(nlp, work / "shifted", output)
-    return nlp
+        return finish()
 
 
 def _favour_rare_acts(nlp: "Language", counts: Counter[str], dev: list[Conversation]) -> None:
@@ -170,14 +172,17 @@ def _coded_stretches(conversation: Conversation) -> Iterator[Conversation]:
             yield replace(conversation, utterances=[rows[place] for place in places])
 
 
-def _configure(recipe: Recipe, work: Path, rows: int, inherited: dict[str, Any]) -> "Config":
+def _configure(recipe: Recipe, scratch: Path, rows: int, inherited: dict[str, Any]) -> "Config":
     from ..training.run import load_config
 
-    settings: dict[str, Any] = {f"paths.{s}": str(work / f"{s}.spacy") for s in ("train", "dev")}
-    settings |= {"system.seed": recipe.seed, **recipe.overrides}
+    settings: dict[str, Any] = {"system.seed": recipe.seed, **recipe.overrides}
     config = load_config(recipe.config, settings)
     if _COMPONENT not in config["components"]:
         raise TurndaError(f"The config {recipe.config} has no component {_COMPONENT}.")
+    paths = config.setdefault("paths", {})
+    for name, file in _PRIVATE_PATHS.items():
+        if f"paths.{name}" not in settings:
+            paths[name] = str(scratch / file)
     training, model = config["training"], config["components"][_COMPONENT]["model"]
     if recipe.epochs:
         training.update(max_epochs=recipe.epochs, max_steps=0)
@@ -235,38 +240,37 @@ def _suit_encoder(encoder: str) -> dict[str, Any]:
     }
 
 
-def _keep_best(nlp: "Language", output: Path, on_note: Note) -> tuple[Callable, Callable]:
-    """A spaCy logger: shows progress, and publishes each checkpoint that is the best so far."""
+def _keep_best(
+    nlp: "Language", work: Workspace, on_note: Note, finish: Callable[[], object]
+) -> tuple[Callable, Callable]:
+    """A spaCy logger: shows progress, and keeps each checkpoint that is the best so far."""
     from tqdm import tqdm
 
     steps, period = (nlp.config["training"][key] for key in ("max_steps", "eval_frequency"))
     bar = tqdm(total=steps + 1, unit=" steps", leave=False, disable=None)
-    best = -math.inf
+    done = 0
 
     def log_step(info: dict[str, Any] | None) -> None:
-        nonlocal best
-        bar.update()
-        # spaCy also evaluates the untrained model.
-        if info is None or info["step"] == 0:
+        nonlocal done
+        step = info["step"] if info else done
+        if step > done:
+            on_note(f"Going on with the unfinished run in {work.output}.")
+        bar.update(step + 1 - done)
+        done = step + 1
+        if info is None:
             return
-        if is_best := info["score"] >= best:
-            best = info["score"]
-            _publish(nlp, Path(info["output_path"]), output)
+        for checkpoint in work.folder.glob("model-*"):
+            forget_words(checkpoint)
+        is_best = work.offer(Path(info["output_path"]), step, info["score"])
+        if step == 0:
+            return
         kappa, f1 = (info["other_scores"][f"dialogue_act_{key}"] for key in ("kappa", "macro_f"))
         on_note(
-            f"Epoch {info['step'] // period} of {steps // period}: dev kappa {kappa:.3f}, "
+            f"Epoch {step // period} of {steps // period}: dev kappa {kappa:.3f}, "
             f"macro-F1 {f1:.3f}{', saved' * is_best}"
         )
+        # Once training returns, there is nothing left to resume from.
+        if step == steps:
+            finish()
 
     return log_step, bar.close
-
-
-def _publish(nlp: "Language", checkpoint: Path, output: Path) -> None:
-    """Copy, then move into place, so that no file is ever half written."""
-    from ..training.checkpoints import move_pipeline
-
-    # spaCy saves every word that it has met. Only other components can need them.
-    if len(nlp.components) == 1:
-        (checkpoint / "vocab" / "strings.json").write_text("[]")
-    with TemporaryDirectory(dir=output, prefix=".") as folder:
-        move_pipeline(Path(shutil.copytree(checkpoint, Path(folder, "draft"))), output)

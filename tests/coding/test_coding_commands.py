@@ -1,5 +1,6 @@
 import csv
 import json
+import random
 
 import pytest
 import spacy
@@ -64,3 +65,29 @@ def test_crossval_writes_predictions_beside_the_users_columns(lessons, tiny_pipe
 def test_a_bad_option_gets_a_message(lessons, capsys, options, message):
     assert run("crossval", lessons, *(option.format(data=lessons) for option in options)) != 0
     assert message in capsys.readouterr().err
+
+
+def test_signal_files_decide_the_act_in_crossval_train_and_label(tiny_pipeline, tmp_path):
+    """Everyone says the same, and agrees exactly when they nod."""
+    talk, nods, draw = tmp_path / "talk", tmp_path / "nods", random.Random(0)
+    talk.mkdir()
+    nods.mkdir()
+    for number in range(6):
+        acts = dict(enumerate(draw.choices(["Agree", "Doubt"], k=24)))
+        rows = [f"Ana,{20 * n},{20 * n + 5},okay,{act}\n" for n, act in acts.items()]
+        (talk / f"{number}.csv").write_text(
+            f"speaker,start,end,text,act\n{''.join(rows)}".replace("okay", f"okay {number}")
+        )
+        rows = [f"{20 * n + 4},{20 * n + 5},nod\n" for n, act in acts.items() if act == "Agree"]
+        (nods / f"{number}.Ana.csv").write_text(f"start,end,label\n{''.join(rows)}")
+    options = ["--signals", nods, "--window", 2, "--start-from", tiny_pipeline, "--epochs", 5]
+    options += ["--set", "training.optimizer.learn_rate.peak=0.02"]
+    options += ["--set", "training.batcher.size=16"]
+    figures, model, labels = (tmp_path / name for name in ("f.json", "model", "labels.csv"))
+    assert run("crossval", talk, *options, "--folds", 2, "--json", figures) == 0
+    assert json.loads(figures.read_text())["kappa"] > 0.9
+    assert run("train", talk, *options, "-o", model) == 0
+    assert run("label", talk / "5.csv", "--model", model, "--signals", nods, "-o", labels) == 0
+    assert [row["act"] for row in csv.DictReader(labels.read_text().splitlines())] == [
+        *acts.values()
+    ]

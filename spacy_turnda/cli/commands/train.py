@@ -1,5 +1,6 @@
 """`turnda train`"""
 
+import signal
 from pathlib import Path
 from typing import Annotated
 
@@ -27,9 +28,13 @@ def train(
 
     recipe = training.recipe()
     coded = data.read_for_training(signals)
+    # So that `kill` clears the transcripts away, as Ctrl-C does.
+    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         coding.train(coded, output, recipe, overwrite=overwrite, on_note=show_note)
     except KeyboardInterrupt:
-        show_note(f"Stopped. If an epoch above says 'saved', {output} holds the latest such model.")
+        show_note("Stopped. Run the same command again to go on from the last finished epoch.")
         raise
+    finally:
+        signal.signal(signal.SIGTERM, usual)
     show_note(f"Wrote {output}. Use it with: turnda label PATH --model {output}")
