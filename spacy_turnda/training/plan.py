@@ -1,6 +1,7 @@
 """Fitting a training run to its data, once spaCy has initialized the pipeline."""
 
 import math
+import os
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -19,6 +20,15 @@ def warm_up_and_decay(peak: float, total_steps: int, warm_up: float) -> Iterator
     for step in count(1):
         progress = min(step / (total_steps + 2), 1)
         yield peak * min(progress / max(warm_up, 1e-9), (1 - progress) / (1 - warm_up))
+
+
+def limit_kernel_caches() -> None:
+    """Every packed batch has a new shape, and torch keeps a kernel for each of the last 1,024.
+
+    They are never used again, and pin down gigabytes. Both limits are read on first use.
+    """
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
 
 
 def plan_training(nlp: Language, cache: Path | None) -> None:

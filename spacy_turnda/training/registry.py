@@ -9,7 +9,7 @@ from spacy.util import registry
 
 from ..errors import TurndaError
 from .batcher import ConversationBatcher
-from .plan import plan_training, warm_up_and_decay
+from .plan import limit_kernel_caches, plan_training, warm_up_and_decay
 from .reader import ConversationCorpus
 
 
@@ -44,4 +44,5 @@ def build_schedule(peak: float, total_steps: int, warm_up: float = 0.06) -> Iter
 
 @registry.callbacks("spacy_turnda.PlanTraining.v1")
 def build_plan(cache: Path | None = None) -> Callable[[Language], None]:
+    limit_kernel_caches()
     return partial(plan_training, cache=Path(cache) if cache else None)
