@@ -8,6 +8,8 @@ from scipy.special import expit
 from sklearn.feature_selection import chi2
 from sklearn.linear_model import LogisticRegression
 
+from .regression import fit_log_odds
+
 BASELINE_FEATURES = 500
 MAX_SELECTED = 10
 SELECTION_ALPHA = 0.01
@@ -18,10 +20,6 @@ class Outcome(NamedTuple):
     with_signals: np.ndarray
     weights: dict[int, float]
     """The change in log odds for each selected column of the signals."""
-
-
-def logistic_regression() -> LogisticRegression:
-    return LogisticRegression(solver="liblinear", intercept_scaling=10, random_state=0)
 
 
 def scaled(signals: np.ndarray, train: np.ndarray) -> np.ndarray:
@@ -43,16 +41,17 @@ def classify(
         return Outcome(constant, constant, {})
     relevance = np.nan_to_num(chi2(baseline[train], target)[0])
     baseline = baseline[:, np.argsort(-relevance, kind="stable")[:BASELINE_FEATURES]]
-    model = logistic_regression().fit(baseline[train], target)
-    without = model.predict(baseline[~train])
+    weights, intercept = fit_log_odds(baseline[train], target)
+    odds = baseline @ weights + intercept
+    without = odds[~train] > 0
 
-    chosen = _select(signals[train], target, model.decision_function(baseline[train]))
+    chosen = _select(signals[train], target, odds[train])
     if not chosen:
         return Outcome(without, without, {})
-    both = sparse.hstack([baseline, signals[:, chosen]], format="csr")
-    model = logistic_regression().fit(both[train], target)
-    weights = dict(zip(chosen, model.coef_[0, -len(chosen) :].tolist(), strict=True))
-    return Outcome(without, model.predict(both[~train]), weights)
+    both = sparse.hstack([baseline, sparse.csr_matrix(signals[:, chosen])], format="csr")
+    weights, intercept = fit_log_odds(both[train], target)
+    selected = dict(zip(chosen, weights[-len(chosen) :].tolist(), strict=True))
+    return Outcome(without, both[~train] @ weights + intercept > 0, selected)
 
 
 def _select(signals: np.ndarray, target: np.ndarray, baseline_odds: np.ndarray) -> list[int]:

@@ -1,0 +1,20 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from scipy.special import expit
+
+from spacy_turnda.study import regression
+
+
+@pytest.mark.parametrize("base_odds", [0, -5])
+def test_the_solver_for_many_rows_finds_the_same_weights(monkeypatch, base_odds):
+    draw = np.random.default_rng(0)
+    values = draw.random((2000, 30)) < np.geomspace(0.5, 0.001, 30)
+    target = draw.random(2000) < expit(values @ draw.normal(size=30) + base_odds)
+    # With a column that is always 0, and one that two others add up to.
+    features = sparse.csr_matrix(np.column_stack([values, ~values[:, 0], np.zeros(2000)]))
+    expected = np.append(*regression.fit_log_odds(features, target))
+    monkeypatch.setattr(regression, "MAX_LIBLINEAR_ROWS", 0)
+    assert np.append(*regression.fit_log_odds(features, target)) == pytest.approx(
+        expected, abs=0.02
+    )
