@@ -1,6 +1,7 @@
 """A bidirectional GRU over passages that lie end to end in one tensor."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -10,7 +11,11 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 from torch.nn.utils.rnn import PackedSequence
 
+from .lanes import run_in_a_lane
 from .packing import to_device
+
+# Not worth handing to another thread.
+FEW_STEPS = 16
 
 
 class TimeOrder:
@@ -58,10 +63,11 @@ class BiGRU(nn.GRU):
         input_weights, weights, input_biases, biases = zip(*self.all_weights, strict=True)
         gates = torch.cat(list(map(linear, [inputs, inputs], input_weights, input_biases)))
         gates = torch.embedding(gates, order.rows).float()
+        parts = gates, torch.stack(weights), torch.stack(biases), start, order
+        recur = partial(_Recurrence.apply, *parts)
+        in_lane = len(order.batch_sizes) > FEW_STEPS and not torch.is_grad_enabled()
         with torch.autocast("cpu", enabled=False):
-            states = _Recurrence.apply(
-                gates, torch.stack(weights), torch.stack(biases), start, order
-            )
+            states = run_in_a_lane(recur) if in_lane else recur()
         return torch.embedding(states, order.places.t()).flatten(1)
 
 

@@ -21,12 +21,23 @@ _starting = Lock()
 
 def map_in_lanes(compute: Callable[[Batch], Tensor], batches: Sequence[Batch]) -> Iterator[Tensor]:
     """Like `map`, without gradients."""
-    compute, threads = torch.inference_mode()(compute), torch.get_num_threads()
-    if len(batches) < LANES or threads % LANES:
-        return map(compute, batches)
+    pool = _find_pool() if len(batches) >= LANES else None
+    return (pool.map if pool else map)(torch.inference_mode()(compute), batches)
+
+
+def run_in_a_lane(compute: Callable[[], Tensor]) -> Tensor:
+    """For a long row of tiny steps, without gradients.
+
+    On every thread, each step would wait for whichever core another program is using.
+    """
+    compute, pool = torch.inference_mode()(compute), _find_pool()
+    return pool.submit(compute).result() if pool else compute()
+
+
+def _find_pool() -> ThreadPoolExecutor | None:
+    threads = torch.get_num_threads()
     with _starting:
-        pool = _start_pool(threads, os.getpid())
-    return pool.map(compute, batches)
+        return None if threads % LANES else _start_pool(threads, os.getpid())
 
 
 @cache

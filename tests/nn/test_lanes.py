@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import torch
 
-from spacy_turnda.nn.lanes import map_in_lanes
+from spacy_turnda.nn.lanes import map_in_lanes, run_in_a_lane
 
 
 @pytest.fixture
@@ -25,3 +25,7 @@ def test_lanes_share_the_threads_and_leave_the_default_alone(four_threads):
 
 def test_one_batch_gets_every_thread(four_threads):
     assert list(map_in_lanes(lambda _: torch.get_num_threads(), [0])) == [4]
+
+
+def test_a_row_of_tiny_steps_leaves_half_the_threads_free(four_threads):
+    assert run_in_a_lane(torch.get_num_threads) == 2
