@@ -14,7 +14,7 @@ from torch.nn.utils.rnn import PackedSequence
 from .lanes import run_in_a_lane
 from .packing import to_device
 
-# Not worth handing to another thread.
+# Not worth a hand-over to another thread, or a better layout of the weights.
 FEW_STEPS = 16
 
 
@@ -47,12 +47,16 @@ class BiGRU(nn.GRU):
     def __init__(self, input_width: int, width: int) -> None:
         super().__init__(input_width, width, bidirectional=True)
 
-    def read(self, inputs: Tensor, order: TimeOrder, carried: Tensor) -> Tensor:
+    def read(self, inputs: Tensor, lengths: Sequence[int], carried: Tensor) -> Tensor:
         """(rows, 2 * width), forward half first. `carried` is each passage's forward state."""
-        carried = torch.embedding(carried, order.passages)
         start = torch.stack([carried, torch.zeros_like(carried)])
+        if max(lengths) == 1:
+            # Lone and live utterances, where ordering the rows would take longer than the step.
+            directions = zip(start, self.all_weights, strict=True)
+            return torch.cat([torch.gru_cell(inputs, it, *own) for it, own in directions], dim=1)
+        order = TimeOrder(lengths, inputs.device)
         read = self._read_with_torch if inputs.is_cuda else self._read_step_by_step
-        return read(inputs, order, start)
+        return read(inputs, order, start.index_select(1, order.passages))
 
     def _read_with_torch(self, inputs: Tensor, order: TimeOrder, start: Tensor) -> Tensor:
         rows = order.places[0].argsort()
@@ -89,7 +93,8 @@ class _Recurrence(torch.autograd.Function):
         candidates = inputs[:, 2 * width :].contiguous()
         states = torch.empty_like(candidates)
         columns = (gates, gates[:, : 2 * width], *gates.chunk(3, 1), candidates, states)
-        previous, transposed, before = start, weights.mT, []
+        transposed = weights.mT.contiguous() if len(sizes) > FEW_STEPS else weights.mT
+        previous, before = start, []
         for step, both, reset, update, share, candidate, state in _by_step(sizes, columns):
             if previous.shape != state.shape:
                 previous = previous[:, : state.shape[1]]

@@ -12,7 +12,7 @@ from ..conversation import Utterance
 from .bert import dropout
 from .encoder import Memo, Transformer, UtteranceEncoder
 from .features import Features
-from .gru import BiGRU, TimeOrder
+from .gru import BiGRU
 from .hardware import has_fast_bfloat16
 from .packing import to_device
 from .settings import Inventory, Settings
@@ -128,7 +128,7 @@ class Network(nn.Module):
         self, inputs: Tensor, passages: Sequence[Passage], drop: float
     ) -> tuple[Tensor, list[Tensor]]:
         """Each utterance in context, and each GRU layer's output."""
-        order = TimeOrder([len(passage.utterances) for passage in passages], inputs.device)
+        lengths = [len(passage.utterances) for passage in passages]
         carried = inputs.new_zeros(len(self.grus), len(passages), self.gru_width)
         for index, passage in enumerate(passages):
             if passage.before:
@@ -137,6 +137,8 @@ class Network(nn.Module):
         for gru, states in zip(cast(Iterable[BiGRU], self.grus), carried, strict=True):
             # Without a shortcut, as in the paper, the first layer sees the whole vector.
             rate = drop if layers or self.shortcut else 0.0
-            layers.append(gru.read(dropout(layers[-1] if layers else inputs, rate), order, states))
+            layers.append(
+                gru.read(dropout(layers[-1] if layers else inputs, rate), lengths, states)
+            )
         context = layers[-1] if self.shortcut is None else layers[-1] + self.shortcut(inputs)
         return dropout(context, drop), layers

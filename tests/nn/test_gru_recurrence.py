@@ -2,15 +2,16 @@ from functools import partial
 
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from spacy_turnda.nn.gru import BiGRU, TimeOrder
+from spacy_turnda.nn.gru import BiGRU
 
 
 @pytest.mark.parametrize("way", [BiGRU._read_step_by_step, BiGRU._read_with_torch])
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=5))
+@example([1, 1, 1])
 def test_states_and_gradients_match_torch(way, lengths):
     torch.manual_seed(0)
     gru = BiGRU(6, 4)
@@ -20,7 +21,7 @@ def test_states_and_gradients_match_torch(way, lengths):
     carried = torch.randn(len(lengths), 4)
     direction = torch.randn(sum(lengths), 8)
 
-    ours = gru.read(inputs, TimeOrder(lengths, inputs.device), carried)
+    ours = gru.read(inputs, lengths, carried)
     theirs = torch.cat(
         [
             torch.nn.GRU.forward(gru, passage, torch.stack([state, torch.zeros(4)]))[0]
