@@ -1,6 +1,6 @@
 """Encoders with BERT's layout (RoBERTa, XLM-R, MiniLM and others), run on packed tokens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import torch
@@ -107,6 +107,11 @@ class PackedBert(nn.Module):
         for index in range(first, self.shape.depth if stop is None else stop):
             hidden = self.layers[index](hidden, packing, rates[index])
         return hidden
+
+    def keep_layers(self, depth: int) -> None:
+        """Keep the lowest layers and the last one, which alone gathers into the [CLS] rows."""
+        del self.layers[depth - 1 : -1]
+        self.shape = replace(self.shape, depth=len(self.layers))
 
     def _embed(self, packing: Packing, added: Tensor | None) -> Tensor:
         hidden = self.words(packing.ids) + torch.embedding(self.positions, packing.positions)

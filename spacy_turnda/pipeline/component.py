@@ -131,6 +131,7 @@ class TurnDialogueAct(TrainablePipe):
         nlp: Language | None = None,
         labels: list[str] | None = None,
         start_from: str | None = None,
+        keep_layers: int | None = None,
         teacher: str | None = None,
     ) -> None:
         """Build a network for the examples' acts. `start_from` and `teacher` name pipelines."""
@@ -144,7 +145,7 @@ class TurnDialogueAct(TrainablePipe):
             raise TurndaError(f"The teacher lacks these acts: {inventory.acts[len(acts) :]}")
         if inventory.acts:
             parent = _network_of(start_from) if start_from else None
-            self.shim.network = blueprint.build(inventory, parent)
+            self.shim.network = blueprint.build(inventory, parent, keep_layers)
         elif blueprint.transformer is not None:
             raise TurndaError("No training example has an act in doc._.dialogue_act.")
 

@@ -8,6 +8,7 @@ from thinc.api import Model, get_torch_default_device
 from torch import Tensor
 
 from ..errors import TurndaError
+from ..nn.bert import PackedBert
 from ..nn.encoder import Transformer, pack_if_exact
 from ..nn.network import Network, Passage
 from ..nn.settings import Inventory, Settings
@@ -24,7 +25,9 @@ class Blueprint:
     transformer: Model | None
     """A spacy-transformers model, which only says where the encoder comes from."""
 
-    def build(self, inventory: Inventory, parent: Network | None = None) -> Network:
+    def build(
+        self, inventory: Inventory, parent: Network | None = None, keep_layers: int | None = None
+    ) -> Network:
         """Start from `parent`, else from the named encoder, else from the bundled model."""
         if parent is None and self.transformer is None:
             parent = read_network(BUNDLED)
@@ -32,6 +35,12 @@ class Blueprint:
             transformer, tokenizer = _fetch_encoder(self.transformer)
         else:
             transformer, tokenizer = parent.encoder.transformer, parent.encoder.tokenizer.definition
+        if keep_layers is not None:
+            if not isinstance(transformer, PackedBert) or keep_layers < 1:
+                raise TurndaError(
+                    "keep_layers must be 1 or more, and needs an encoder with BERT's layout."
+                )
+            transformer.keep_layers(keep_layers)
         network = Network(transformer, tokenizer, self.settings, inventory)
         network.features.reset_parameters()
         if parent is not None:

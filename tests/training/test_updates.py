@@ -150,6 +150,19 @@ def test_start_from_keeps_all_that_still_fits(make_pipeline, tiny_pipeline, same
     assert changed(weights(parent), weights(child)) == fresh
 
 
+def test_keep_layers_drops_those_below_the_last(make_pipeline, tiny_pipeline, tmp_path):
+    def transformer(nlp):
+        return find_component(nlp).shim.network.encoder.transformer
+
+    child = initialized(make_pipeline(), PAIR, start_from=str(tiny_pipeline), keep_layers=1)
+    child.to_disk(tmp_path)
+    [kept] = transformer(spacy.load(tmp_path)).layers
+    last = transformer(spacy.load(tiny_pipeline)).layers[-1]
+    torch.testing.assert_close(kept.state_dict(), last.state_dict())
+    with pytest.raises(TurndaError, match="keep_layers"):
+        initialized(make_pipeline(), PAIR, keep_layers=0)
+
+
 def test_with_no_encoder_named_the_bundled_model_is_the_start():
     nlp = load_pipeline(None)
     nlp.initialize()
