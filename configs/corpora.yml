@@ -19,4 +19,6 @@ bundled:
     training.batcher.size: 512
     components.turn_dialogue_act.model.encoder_rate: 0.08
   student:
+    training.max_epochs: 6
+    training.batcher.size: 512
     components.turn_dialogue_act.model.transformer.transformer_config: {num_hidden_layers: 3}
