@@ -79,8 +79,13 @@ commands:
       - "python -m spacy_turnda.workflow fit bundled large"
       - "python -m spacy_turnda.workflow fit bundled student --teacher training/bundled-large/model-best"
       - >-
-        python -m spacy_turnda.workflow fit bundled student --name bundled-final --overrides
+        python -m spacy_turnda.workflow fit bundled student --name bundled-tuned --overrides
         'initialize.components.turn_dialogue_act.start_from=training/bundled-student/model-best
         training.max_epochs=2 training.optimizer.learn_rate.peak=0.0005'
-      - "python -m spacy_turnda.workflow bundle training/bundled-final/model-best"
+      - >-
+        python -m spacy_turnda.workflow fit bundled student --name bundled-shallow
+        --teacher training/bundled-tuned/model-best --overrides
+        'initialize.components.turn_dialogue_act.start_from=training/bundled-tuned/model-best
+        initialize.components.turn_dialogue_act.keep_layers=2 training.batcher.size=256'
+      - "python -m spacy_turnda.workflow bundle training/bundled-shallow/model-last"
       - "python -m spacy_turnda.workflow evaluate bundled bundled"

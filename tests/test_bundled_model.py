@@ -28,6 +28,7 @@ def test_it_has_the_sixteen_acts_and_fits_25_megabytes(nlp):
     "text, act",
     [
         ("Can you reset it?", "request"),
+        ("Can you hear me?", "yes-no-question"),
         ("The parcel arrived on Monday.", "statement"),
         ("Did the parcel arrive?", "yes-no-question"),
         ("Where did you put the keys?", "open-question"),
