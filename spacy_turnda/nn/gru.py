@@ -92,20 +92,22 @@ class _Recurrence(torch.autograd.Function):
         gates[:, : 2 * width] += inputs[:, : 2 * width]
         candidates = inputs[:, 2 * width :].contiguous()
         states = torch.empty_like(candidates)
-        columns = (gates, gates[:, : 2 * width], *gates.chunk(3, 1), candidates, states)
         transposed = weights.mT.contiguous() if len(sizes) > FEW_STEPS else weights.mT
-        previous, before = start, []
-        for step, both, reset, update, share, candidate, state in _by_step(sizes, columns):
-            if previous.shape != state.shape:
-                previous = previous[:, : state.shape[1]]
-            before.append(previous)
-            step.baddbmm_(previous, transposed)
+        learning = any(ctx.needs_input_grad)
+        previous, before, step = start, [], start.new_empty(0)
+        for gate, candidate, state in _by_step(sizes, (gates, candidates, states)):
+            if step.shape != gate.shape:
+                # One buffer for many steps, since a view costs as much as a step's arithmetic.
+                previous, step = previous[:, : gate.shape[1]], torch.empty_like(gate)
+                both, (reset, update, share) = step[..., : 2 * width], step.chunk(3, 2)
+            torch.baddbmm(gate, previous, transposed, out=step)
             both.sigmoid_()
-            previous = torch.lerp(
-                candidate.addcmul_(reset, share).tanh_(), previous, update, out=state
-            )
-        if any(ctx.needs_input_grad):
-            before = [state.flatten(0, 1) for state in before]
+            if learning:
+                gate.copy_(step)
+                before.append(previous.flatten(0, 1))
+            candidate.addcmul_(reset, share).tanh_()
+            previous = torch.lerp(candidate, previous, update, out=state)
+        if learning:
             ctx.save_for_backward(weights, gates, candidates, torch.cat(before))
             ctx.order = order
         return states
