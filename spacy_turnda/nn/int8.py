@@ -20,7 +20,7 @@ FIXED_SMOOTHING, ROW_SMOOTHING = 0.7, 0.4
 HEADROOM = 1.3
 LOWEST_GELU = -0.17
 # Added to a float32, this rounds it to an integer and leaves that in the lowest byte, which
-# torch extracts five times faster than it converts a float to uint8.
+# is quicker to copy out than a float is to round and convert to uint8.
 ROUNDER = 2.0**23
 
 
