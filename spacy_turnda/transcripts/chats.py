@@ -8,16 +8,12 @@ from typing import Any
 
 from ..conversation import Conversation, Utterance
 from .columns import find_columns, is_act_header
+from .prompts import CHAT_ROLES, NOT_TALK
 from .records import Records, find_turns
 from .rows import Row, Table
 from .source import Source, visible
 from .tables import cell_text, table_conversations
 
-_NOT_TALK = frozenset(
-    "system developer tool function function_call function_response tool_call tool_response"
-    " observation ipython reasoning".split()
-)
-_CHAT_ROLES = _NOT_TALK | {"user", "assistant", "human", "gpt", "model"}
 _TEXT_PARTS = (None, "text", "input_text", "output_text", "refusal")
 _MESSAGE_KEYS = frozenset("role from content value name tool_calls tool_call_id refusal".split())
 
@@ -40,7 +36,7 @@ def is_chat_log(records: Records) -> bool:
 def holds_messages(table: Table) -> bool:
     """Whether the rows are a chat with a model, though they have fields of their own."""
     roles = {_role(row).lower() for row in table.sample if _is_message(row)}
-    return bool(roles & _CHAT_ROLES) and find_columns(table).text in ("content", None)
+    return bool(roles & CHAT_ROLES) and find_columns(table).text in ("content", None)
 
 
 def read_message_table(source: Source, table: Table, **given: Any) -> Iterator[Conversation]:
@@ -87,7 +83,7 @@ def _are_talk(messages: list[dict[str, Any]]) -> list[bool]:
     roles = [_role(message).lower() for message in messages]
     # In task-oriented dialogues, "system" is the one who answers.
     answers = set(roles) == {"user", "system"} and ("user", "system") in pairwise(roles)
-    return [answers or role not in _NOT_TALK for role in roles]
+    return [answers or role not in NOT_TALK for role in roles]
 
 
 def _read_messages(messages: list[tuple[int, dict[str, Any]]]) -> list[Utterance]:

@@ -60,9 +60,10 @@ def locate_header(
 
 
 def _guess_header(rows: list[list[str]], known: KnownHeader) -> list[str]:
-    """The speaker's column has colons, or stands before the text and its first name comes back.
+    """The speaker's column has colons, or holds names and stands before the text.
 
-    Bare names after the text could as well be codes.
+    Bare names after the text could as well be codes. A first name that never comes back could
+    be a header.
     """
     rows = [row for row in rows if row is rows[0] or row != rows[0]]
     columns = dict(enumerate(zip(*rows, strict=False)))
@@ -77,11 +78,19 @@ def _guess_header(rows: list[list[str]], known: KnownHeader) -> list[str]:
     speakers = having(f"{NAME}[:：]")
     others = [n for n in columns if n not in times + speakers]
     text = max(others, key=lambda n: " ".join(columns[n]).count(" "), default=-1)
-    speakers = speakers or [
-        n
+    named = {
+        n: (first, rest)
         for n, (first, *rest) in columns.items()
-        if n < text and first in rest and first[:1].isalpha() and (is_name(first) or known(first))
-    ]
+        if n < text and first[:1].isalpha() and (is_name(first) or known(first))
+    }
+    speakers = speakers or [n for n, (first, rest) in named.items() if first in rest]
+    if times and not speakers:
+        # A row with a time is no header. Names that all differ and end in a number are ids.
+        speakers = [
+            n
+            for n, (first, rest) in named.items()
+            if len(set(rest)) < len(rest) or not first[-1].isdigit()
+        ]
     found = dict(zip(times, ("start", "end"), strict=False)) | {text: "text"}
     if others and len(speakers) == 1:
         found[speakers[0]] = "speaker"

@@ -25,7 +25,7 @@ _INLINE = [
     *_CHAT,
     re.compile(rf"{_STAMP}\s*(?:[-–]\s+)?{_WHO}{_SAID}"),
     re.compile(rf"{_WHO}\s+{_STAMP}{_SAID}"),
-    re.compile(rf"{_WHO}:\s*(?=[\[(]|[\d:.]+\t){_STAMP}\s*(?P<text>.*)"),
+    re.compile(rf"(?!{CLOCK}){_WHO}:\s*(?=[\[(]|[\d:.]+\t){_STAMP}\s*(?P<text>.*)"),
     re.compile(rf"(?:\d+[.)]?\s+)?{_WHO}{_SAID}"),
     re.compile(rf"(?:{_STAMP}\t)?{_WHO}\t+(?P<text>.*)"),
 ]
@@ -41,7 +41,7 @@ _HEADINGS = [
     re.compile(rf"{_WHO}(?:(?P<sure>\s\s|\t| — )\s*|\s(?:[-–|]\s)?){_STAMP}$"),
     re.compile(rf"{_STAMP}\s+(?![AaPp][Mm]$){_WHO}$"),
 ]
-_TIMED = re.compile(rf"(?=[\[(]|\S+$|\d+:\d\d:\d\d){_STAMP}(?:\s+|$)(?P<text>.*)")
+_TIMED = re.compile(rf"(?=[\[(]|\S+(?:$|\t)|\d+:\d\d:\d\d){_STAMP}(?:\s+|$)(?P<text>.*)")
 _NOT_TALK = re.compile(
     r"Transcribed by https?://otter\.ai|.{1,80} (?:started|stopped) transcription"
     r"|.{1,80} (?:joined|left) the meeting|[-=_*]{3,}|`{3}\w*|Meeting ended after [\d:]+\W*"

@@ -185,9 +185,11 @@ class _Reader:
         return self._cut(Conversation(source.stem, read_plain(source, text)), cut)
 
     def _tables(self, source: Source, tables: list[Table]) -> Iterator[Conversation]:
+        from .prompts import without_prompts
         from .tables import table_conversations
 
-        for conversation in table_conversations(source, tables, **self.columns):
+        conversations = table_conversations(source, tables, **self.columns)
+        for conversation in without_prompts(source, conversations):
             yield self._cut(conversation, split_turns) if self.split else conversation
 
     def _records(self, source: Source, table: Table | None = None) -> Iterator[Conversation]:

@@ -232,3 +232,32 @@ def test_rows_of_any_table_come_with_their_lines(write):
 )
 def test_times(value, seconds):
     assert parse_time(value) == seconds
+
+
+@pytest.mark.parametrize("header", ["role,content", "Role,Message"])
+def test_a_chat_with_a_model_loses_its_prompts_as_a_table_too(talk, header):
+    rows = "system,Be brief.\nuser,Is it open?\ntool,200 OK\nassistant,It is. Until six.\n"
+    notes = []
+    assert talk("chat.csv", f"{header}\n{rows}", on_note=notes.append) == [
+        "user|Is it open?",
+        "assistant|It is. Until six.",
+    ]
+    assert "2 row(s)" in str(notes)
+
+
+@pytest.mark.parametrize(
+    "roles", ["user system", "developer user", "developer assistant manager user"]
+)
+def test_people_whose_roles_sound_like_a_program_keep_their_rows(talk, roles):
+    rows = "".join(f"{role},Is it open?\n" for role in roles.split())
+    assert talk("talk.csv", f"role,content\n{rows}") == [f"{r}|Is it open?" for r in roles.split()]
+
+
+@pytest.mark.parametrize(("name", "mark"), [("a.txt", "\t"), ("a.tsv", "\t"), ("a.csv", ",")])
+@pytest.mark.parametrize("speakers", ["Chair Ana Ben Ana", "Ana Ben Cy", "S1 S2 S3 S2"])
+def test_timed_rows_need_no_header_though_the_first_speaker_never_returns(
+    read, name, mark, speakers
+):
+    rows = [(who, n, "Is it open now?") for n, who in enumerate(speakers.split())]
+    content = "".join(f"{who}{mark}00:00:0{n}{mark}{text}\n" for who, n, text in rows)
+    assert [(u.speaker, u.start, u.text) for u in read(name, content)] == rows

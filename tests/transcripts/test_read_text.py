@@ -281,3 +281,11 @@ def test_youtube_subtitles(write, read, name):
     assert find_transcripts(path.parent) == [path]
     with pytest.raises(InputError, match="line 11: cannot read the times"):
         read(name, content + "\r\n0:00:06.000,soon\r\nBye.")
+
+
+@pytest.mark.parametrize("time", ["00:00:0{}", "0:00:0{}.0", "00:0{}"])
+@pytest.mark.parametrize("speakers", [["Ana", "Ben", "Ana"], [None] * 3])
+def test_the_hours_before_a_tab_are_no_speaker(read, time, speakers):
+    rows = [(who, n, "Is it open now?") for n, who in enumerate(speakers)]
+    lines = ("\t".join(filter(None, [time.format(n), who, text])) for who, n, text in rows)
+    assert [(u.speaker, u.start, u.text) for u in read("a.txt", "\n".join(lines))] == rows
