@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from ..conversation import Conversation
 from ..signals import SignalSettings, add_signals
 from ..signals.echo import ECHO
+from ..signals.timing import TIMING
 from .mapping import Mapping, MappingSource, as_mapping, spelling_key, usual_spellings
 
 if TYPE_CHECKING:
@@ -50,12 +51,10 @@ def prepare(
     from ..pipeline.component import find_component
 
     inventory = find_component(nlp).shim.network.inventory
-    roles = usual_spellings(inventory.role_acts)
-    mapping = mapping_for(nlp, mapping)
-    mapping = replace(mapping, roles=roles | mapping.roles)
+    set_roles = role_setter(nlp, mapping)
     stored = remembered(nlp).get("signals")
     # A pipeline from `spacy train` stores no settings, only its signals' names.
-    timing = any(name.startswith("timing:") for name in inventory.signals)
+    timing = not TIMING.isdisjoint(inventory.signals)
     recordings: dict[str, Any] = {"folder": folder, "offset": offset, "frame_rate": frame_rate}
     if inventory.signals.keys() <= set(ECHO):
         signals = SignalSettings()
@@ -67,8 +66,22 @@ def prepare(
         signals = SignalSettings(timing=timing, **recordings)
 
     for conversation in add_signals(conversations, signals, on_note, limit_categories=False):
+        set_roles(conversation)
+        yield conversation
+
+
+def role_setter(nlp: "Language", mapping: MappingSource = None) -> Callable[[Conversation], None]:
+    """A function that gives a conversation's speakers their roles, spelt as `nlp` knows them."""
+    from ..pipeline.component import find_component
+
+    roles = usual_spellings(find_component(nlp).shim.network.inventory.role_acts)
+    extended = mapping_for(nlp, mapping)
+    extended = replace(extended, roles=roles | extended.roles)
+
+    def set_roles(conversation: Conversation) -> None:
         if roles:
-            mapping.assign_roles(conversation)
+            extended.assign_roles(conversation)
             for utterance in conversation.utterances:
                 utterance.role = roles.get(spelling_key(utterance.role or ""), utterance.role)
-        yield conversation
+
+    return set_roles

@@ -30,6 +30,8 @@ class Carry(NamedTuple):
     turn: Turn
     said: Sequence[Utterance] = ()
     """The last few utterances, for a model that is told what is repeated."""
+    ends: dict[str | None, float] | None = None
+    """When each speaker last stopped, for a model that is told about pauses."""
 
 
 @dataclass(slots=True)

@@ -16,6 +16,7 @@ from ..conversation import Utterance
 from ..nn.encoder import Memo
 from ..nn.network import BARRED, Carry, Network, Passage
 from ..signals.echo import ECHO, ROWS_BACK, with_echo
+from ..signals.timing import TIMING, Ends, measure_timing
 
 BLOCK = 2048
 LOOKAHEAD = 128
@@ -75,15 +76,20 @@ class Labeller:
 
     def score(self, passages: list[Passage]) -> tuple[numpy.ndarray, Carry | None]:
         """(utterances, acts) probabilities, and the last passage's carry."""
-        echoes = ECHO[0] in self.network.inventory.signals
+        signals = self.network.inventory.signals
+        echoes, timed = ECHO[0] in signals, not TIMING.isdisjoint(signals)
         if echoes:
             passages = [replace(p, utterances=with_echo(p.utterances, _said(p))) for p in passages]
+        if timed:
+            passages = list(map(_with_timing, passages))
         with torch.inference_mode():
             logits, carry = self.network(passages, memo=self.memo, exact=self.exact)
+        last = passages[-1]
+        carried = last.utterances[: last.carry_after]
         if echoes and carry:
-            last = passages[-1]
-            said = [*_said(last), *last.utterances[: last.carry_after]]
-            carry = carry._replace(said=said[-ROWS_BACK:])
+            carry = carry._replace(said=[*_said(last), *carried][-ROWS_BACK:])
+        if timed and carry:
+            carry = carry._replace(ends=measure_timing(carried, _ends(last))[1])
         return (logits.softmax(1) * (logits > BARRED)).cpu().numpy(), carry
 
     def score_batch(
@@ -103,3 +109,15 @@ class Labeller:
 
 def _said(passage: Passage) -> Sequence[Utterance]:
     return passage.before.said if passage.before else ()
+
+
+def _ends(passage: Passage) -> Ends:
+    return (passage.before and passage.before.ends) or {}
+
+
+def _with_timing(passage: Passage) -> Passage:
+    """A value that an utterance already has stands."""
+    measured, _ = measure_timing(passage.utterances, _ends(passage))
+    pairs = zip(passage.utterances, measured, strict=True)
+    timed = [replace(said, signals=found | (said.signals or {})) for said, found in pairs]
+    return replace(passage, utterances=timed)

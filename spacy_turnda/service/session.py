@@ -1,11 +1,9 @@
-"""A live conversation as the commands label it: with the model's stored roles and timing."""
-
-from dataclasses import replace
+"""A live conversation as the commands label it: with the model's stored roles."""
 
 import numpy
 from spacy.language import Language
 
-from ..coding.preparing import prepare
+from ..coding.preparing import role_setter
 from ..conversation import Conversation, Utterance
 from ..pipeline.component import find_component
 from ..pipeline.live import LiveScorer
@@ -18,30 +16,23 @@ class Session:
     """No words reach the pipeline's vocabulary, which would keep them for good."""
 
     def __init__(self, nlp: Language, topic: str | None = None) -> None:
-        self._nlp = nlp
+        self._set_roles = role_setter(nlp)
         self._component = find_component(nlp)
         self.scorer = LiveScorer(self._component.labeller(), topic)
-        # All that `prepare` needs of the past: who spoke, in which role, and until when.
-        self._speakers: dict[str | None, Utterance] = {}
+        # The role that each speaker was first given.
+        self._roles: dict[str | None, str | None] = {}
 
     def add(self, utterance: Utterance) -> None:
         """Set the utterance's `predicted_act` and `confidence`."""
-        past = [replace(speaker) for speaker in self._speakers.values()]
-        self._remember(utterance)
-        next(prepare(self._nlp, [Conversation("live", [*past, utterance])]))
+        past = [Utterance("", who, role=role) for who, role in self._roles.items()]
+        self._roles[utterance.speaker] = self._roles.pop(utterance.speaker, None) or utterance.role
+        if len(self._roles) > REMEMBERED_SPEAKERS:
+            del self._roles[next(iter(self._roles))]
+        self._set_roles(Conversation("live", [*past, utterance]))
         [(utterance.predicted_act, utterance.confidence)] = self._labels(self.scorer.add(utterance))
 
     def revise(self, count: int) -> list[tuple[str | None, float | None]]:
         return self._labels(self.scorer.revise(count))
-
-    def _remember(self, utterance: Utterance) -> None:
-        who = utterance.speaker
-        known = self._speakers.pop(who, Utterance("", who))
-        stop = utterance.start if None in (utterance.start, utterance.end) else utterance.end
-        stop = max((time for time in (known.start, stop) if time is not None), default=None)
-        self._speakers[who] = Utterance("", who, stop, role=known.role or utterance.role)
-        if len(self._speakers) > REMEMBERED_SPEAKERS:
-            del self._speakers[next(iter(self._speakers))]
 
     def _labels(self, scores: numpy.ndarray) -> list[tuple[str | None, float | None]]:
         return best_acts(scores, self._component.labels)

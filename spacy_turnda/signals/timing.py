@@ -1,45 +1,71 @@
 """Signals that any transcript with times holds: duration, pauses and overlap."""
 
-from math import inf, log1p
+from collections.abc import Iterable
+from math import inf, isnan, log1p
+from operator import itemgetter
 
-from ..conversation import Conversation
+from ..conversation import Conversation, Utterance
+
+TIMING = frozenset(f"timing:{name}" for name in ("duration", "pause", "own_pause", "overlap"))
+# A live stream can have endless speakers.
+REMEMBERED_SPEAKERS = 1000
 
 _TENTHS = 10
 _LONGEST = 600.0
 
+Ends = dict[str | None, float]
+"""When each speaker last stopped."""
+
 
 def add_timing_signals(conversation: Conversation) -> None:
-    """Add `timing:` signals in place, each from the utterance and those before it alone.
+    """Add `timing:` signals in place."""
+    measured, _ = measure_timing(conversation.utterances, {})
+    for utterance, found in zip(conversation.utterances, measured, strict=True):
+        if found:
+            utterance.signals = (utterance.signals or {}) | found
+
+
+def measure_timing(
+    utterances: Iterable[Utterance], before: Ends
+) -> tuple[list[dict[str, float]], Ends]:
+    """Each utterance's signals, from it and those before it alone; and the ends after the last.
 
     `duration`, `pause` (since anyone spoke) and `own_pause` (since this speaker did) are
     log(1 + tenths of a second). `overlap` is the share of the utterance during which another
     speaker was still talking. Whatever the times at hand cannot give is left out.
     """
-    own_ends: dict[str | None, float] = {}
-    # The two speakers who stopped last: one of them is always somebody else.
-    latest: list[tuple[str | None, float]] = []
-    for utterance in conversation.utterances:
-        speaker, start, end = utterance.speaker, utterance.start, utterance.end
+    measured: list[dict[str, float]] = []
+    ends, latest = dict(before), _latest(before)
+    for utterance in utterances:
+        speaker, start, end = utterance.speaker, _known(utterance.start), _known(utterance.end)
+        measured.append(found := {})
         if start is None:
             continue
-        found = {}
         if latest:
-            found["pause"] = _log_time(start - latest[0][1])
-        if speaker is not None and speaker in own_ends:
-            found["own_pause"] = _log_time(start - own_ends[speaker])
+            found["timing:pause"] = _log_time(start - latest[0][1])
+        if speaker is not None and speaker in ends:
+            found["timing:own_pause"] = _log_time(start - ends[speaker])
         if end is not None:
-            found["duration"] = _log_time(end - start)
+            found["timing:duration"] = _log_time(end - start)
             if speaker is not None and end > start:
                 other_end = next((time for who, time in latest if who != speaker), -inf)
-                found["overlap"] = min(max((other_end - start) / (end - start), 0.0), 1.0)
+                found["timing:overlap"] = min(max((other_end - start) / (end - start), 0.0), 1.0)
         # Chats have only the time of sending.
-        stopped = start if end is None else end
-        own_ends[speaker] = max(stopped, own_ends.get(speaker, -inf))
-        ends = dict(latest) | {speaker: own_ends[speaker]}
-        latest = sorted(ends.items(), key=lambda item: -item[1])[:2]
+        ends[speaker] = max(start if end is None else end, ends.pop(speaker, -inf))
+        latest = _latest(dict(latest) | {speaker: ends[speaker]})
+        if len(ends) > REMEMBERED_SPEAKERS:
+            del ends[next(iter(ends))]
+    return measured, ends
 
-        named = {f"timing:{name}": value for name, value in found.items()}
-        utterance.signals = (utterance.signals or {}) | named
+
+def _latest(ends: Ends) -> list[tuple[str | None, float]]:
+    """The two speakers who stopped last: one of them is always somebody else."""
+    return sorted(ends.items(), key=itemgetter(1), reverse=True)[:2]
+
+
+def _known(time: float | None) -> float | None:
+    """pandas gives a missing time as NaN."""
+    return None if time is None or isnan(time) else time
 
 
 def _log_time(seconds: float) -> float:

@@ -7,10 +7,11 @@ import spacy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_turnda import LiveConversation, TurndaError, Utterance, make_docs
+from spacy_turnda import Conversation, LiveConversation, TurndaError, Utterance, make_docs
 from spacy_turnda.pipeline import live as live_module
 from spacy_turnda.pipeline import stream
 from spacy_turnda.signals.echo import ECHO, with_echo
+from spacy_turnda.signals.timing import TIMING, add_timing_signals
 
 MODELS = [{}, {"gru_layers": 2}, {"window": 16}, {"gru_layers": 2, "window": 16}]
 TEXTS = ["yeah", "no", "did it arrive?", "it is red, right?", "okay thanks", "", "well " * 20]
@@ -18,6 +19,8 @@ UTTERANCES = st.builds(
     Utterance,
     st.sampled_from(TEXTS),
     st.sampled_from(["Ana", "Ben", "Cy", None]),
+    st.none() | st.integers(0, 9),
+    st.none() | st.integers(0, 9),
     role=st.sampled_from(["host", None]),
     signals=st.sampled_from([None, {"nod": 1.0}, {"nod": -2.0}]),
 )
@@ -26,7 +29,7 @@ UTTERANCES = st.builds(
 @pytest.fixture(scope="module", params=MODELS, ids=str)
 def any_nlp(request, make_pipeline):
     coded = [
-        Utterance("so", act=act, role=role, signals=dict.fromkeys(["nod", *ECHO], number))
+        Utterance("so", act=act, role=role, signals=dict.fromkeys(["nod", *ECHO, *TIMING], number))
         for number, (act, role) in enumerate(zip("abc", ["host", "host", None], strict=True))
     ]
     nlp = make_pipeline([coded], **request.param)
@@ -57,7 +60,9 @@ def test_live_equals_batch_also_across_block_cuts(any_nlp, said):
         patch.setattr(live_module, "REVISABLE", 3)
         live = LiveConversation(any_nlp)
         for count, u in enumerate(said, 1):
-            doc = live.add(u.speaker, u.text, role=u.role, signals=u.signals)
+            doc = live.add(
+                u.speaker, u.text, role=u.role, start=u.start, end=u.end, signals=u.signals
+            )
             batch = list(any_nlp.pipe(make_docs(any_nlp, said[:count])))
             assert (doc._.utterance_index, doc._.dialogue_act) == (
                 count - 1,
@@ -133,3 +138,19 @@ def test_repetition_is_measured_as_in_training_and_leaves_no_trace(any_nlp, monk
     assert numpy.array_equal(scores(bare), scores(given))
     assert not numpy.allclose(scores(bare)[1:], scores(wrong)[1:])
     assert not any(u.signals for u in said) and not any(doc._.signals for doc in bare)
+
+
+def test_a_model_that_knows_timing_measures_it_from_the_docs(any_nlp, monkeypatch):
+    def label(utterances):
+        return scores(any_nlp.pipe(make_docs(any_nlp, utterances)))
+
+    monkeypatch.setattr(stream, "BLOCK", 2)
+    monkeypatch.setattr(stream, "LOOKAHEAD", 1)
+    said = [Utterance(text, who, n * 0.7, n * 0.9) for n, (who, text) in enumerate(talk(12))]
+    said[3].start = said[5].end = float("nan")
+    measured = label(said)
+    assert not any(u.signals for u in said)
+    assert not numpy.allclose(measured, label(talk(12)))
+    add_timing_signals(Conversation("call", said))
+    given = [Utterance(u.text, u.speaker, signals=u.signals) for u in said]
+    assert numpy.array_equal(measured, label(given))
