@@ -8,7 +8,7 @@ from typing import Any
 import numpy
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import linear
+from torch.nn.functional import conv2d, linear
 from torch.nn.utils.rnn import PackedSequence
 
 from .lanes import run_in_a_lane
@@ -16,13 +16,15 @@ from .packing import to_device
 
 # Not worth a hand-over to another thread, or a better layout of the weights.
 FEW_STEPS = 16
+# Enough to repay oneDNN for compiling a kernel of that size.
+MANY_ROWS = 256
 
 
 class TimeOrder:
     """Rows reordered by time step, longest passage first, as a recurrence needs them.
 
-    Every row comes twice: the numbers from `count` up are the backward direction's. Each step
-    holds its forward rows and then its backward rows.
+    Row n comes twice: as 2n for the forward direction, and 2n + 1 for the backward one. Each
+    step holds its forward rows and then its backward rows.
     """
 
     def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
@@ -33,13 +35,13 @@ class TimeOrder:
         batch_sizes = numpy.bincount(step)
         bounds = 2 * batch_sizes.cumsum()
         rank = by_length.argsort().repeat(sizes)
-        places = numpy.concatenate(
+        places = numpy.stack(
             [rank + (bounds - 2 * batch_sizes)[step], rank + (bounds - batch_sizes)[ahead]]
         )
         self.batch_sizes: list[int] = batch_sizes.tolist()
         self.passages = to_device(by_length, device)
-        self.rows = to_device(places.argsort(), device)
-        self.places = to_device(places, device).view(2, count)
+        self.rows = to_device(places.T.ravel().argsort(), device)
+        self.places = to_device(places, device)
         """(2, rows): where each direction has them."""
 
 
@@ -65,14 +67,22 @@ class BiGRU(nn.GRU):
 
     def _read_step_by_step(self, inputs: Tensor, order: TimeOrder, start: Tensor) -> Tensor:
         input_weights, weights, input_biases, biases = zip(*self.all_weights, strict=True)
-        gates = torch.cat(list(map(linear, [inputs, inputs], input_weights, input_biases)))
-        gates = torch.embedding(gates, order.rows).float()
+        gates = _project(inputs, torch.cat(input_weights), torch.cat(input_biases))
+        gates = torch.embedding(gates.reshape(len(order.rows), -1), order.rows).float()
         parts = gates, torch.stack(weights), torch.stack(biases), start, order
         recur = partial(_Recurrence.apply, *parts)
         in_lane = len(order.batch_sizes) > FEW_STEPS and not torch.is_grad_enabled()
         with torch.autocast("cpu", enabled=False):
             states = run_in_a_lane(recur) if in_lane else recur()
         return torch.embedding(states, order.places.t()).flatten(1)
+
+
+def _project(inputs: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
+    if torch.is_grad_enabled() or len(inputs) < MANY_ROWS:
+        return linear(inputs, weight, bias)
+    # The same product, but torch gives it to oneDNN. Its BLAS leaves AMD's AVX-512 unused.
+    image = inputs[None, None].permute(0, 3, 1, 2)
+    return conv2d(image, weight[..., None, None], bias)[0, :, 0].t()
 
 
 class _Recurrence(torch.autograd.Function):
@@ -88,7 +98,7 @@ class _Recurrence(torch.autograd.Function):
     ) -> Tensor:
         width, sizes = start.shape[2], order.batch_sizes
         # Reset and update gates, then the state's share of the candidate.
-        gates = torch.embedding(biases, order.rows // order.places.shape[1])
+        gates = torch.embedding(biases, order.rows % 2)
         gates[:, : 2 * width] += inputs[:, : 2 * width]
         candidates = inputs[:, 2 * width :].contiguous()
         states = torch.empty_like(candidates)
@@ -105,7 +115,8 @@ class _Recurrence(torch.autograd.Function):
             if learning:
                 gate.copy_(step)
                 before.append(previous.flatten(0, 1))
-            candidate.addcmul_(reset, share).tanh_()
+            # NumPy's tanh is several times as fast as torch's.
+            numpy.tanh(values := candidate.addcmul_(reset, share).numpy(), out=values)
             previous = torch.lerp(candidate, previous, update, out=state)
         if learning:
             ctx.save_for_backward(weights, gates, candidates, torch.cat(before))

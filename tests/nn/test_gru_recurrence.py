@@ -5,7 +5,7 @@ import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from spacy_turnda.nn.gru import BiGRU
+from spacy_turnda.nn.gru import MANY_ROWS, BiGRU
 
 
 @pytest.mark.parametrize("way", [BiGRU._read_step_by_step, BiGRU._read_with_torch])
@@ -34,3 +34,12 @@ def test_states_and_gradients_match_torch(way, lengths):
     torch.testing.assert_close(
         torch.autograd.grad(ours, leaves, direction), torch.autograd.grad(theirs, leaves, direction)
     )
+
+
+def test_many_rows_read_the_same_with_and_without_gradients():
+    torch.manual_seed(0)
+    gru, lengths = BiGRU(96, 4), [MANY_ROWS, 3]
+    inputs, carried = torch.randn(sum(lengths), 96), torch.randn(2, 4)
+    expected = gru.read(inputs, lengths, carried)
+    with torch.inference_mode():
+        torch.testing.assert_close(gru.read(inputs, lengths, carried), expected)
