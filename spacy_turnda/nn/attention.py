@@ -42,7 +42,12 @@ def attend_without_gradients(runs: Runs, *parts: Tensor) -> Tensor:
 
 def _attend(count: int, *parts: Tensor) -> Tensor:
     query, key, value = (part.view(count, -1, *part.shape[1:]).transpose(1, 2) for part in parts)
-    return scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(0, 1)
+    if query.is_cpu and query.dtype == torch.bfloat16:
+        # torch's fused kernel gains nothing from bfloat16 on a CPU, but its products do.
+        attended = (query * query.shape[3] ** -0.5 @ key.mT).softmax(3) @ value
+    else:
+        attended = scaled_dot_product_attention(query, key, value)
+    return attended.transpose(1, 2).flatten(0, 1)
 
 
 def _attend_in_numpy(count: int, *parts: numpy.ndarray) -> None:

@@ -1,5 +1,6 @@
 """Encoders with BERT's layout (RoBERTa, XLM-R, MiniLM and others), run on packed tokens."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -11,7 +12,14 @@ from .packing import Packing
 
 
 def dropout(values: Tensor, rate: float) -> Tensor:
-    return torch.dropout(values, rate, True) if rate else values
+    if not rate:
+        return values
+    if not values.is_cpu or rate > 0.5:
+        return torch.dropout(values, rate, True)
+    # On a CPU, torch draws a random number for each value. One draw has bits enough for four.
+    draws = torch.empty(math.ceil(values.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
+    levels = draws.view(torch.int16)[: values.numel()].view(values.shape)
+    return values * (levels >= round((rate - 0.5) * 2**16)).to(values.dtype) / (1 - rate)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -114,7 +122,9 @@ class PackedBert(nn.Module):
         self.shape = replace(self.shape, depth=len(self.layers))
 
     def _embed(self, packing: Packing, added: Tensor | None) -> Tensor:
-        hidden = self.words(packing.ids) + torch.embedding(self.positions, packing.positions)
+        # A dense gradient would be a new table at every step, which a CPU is slow to allocate.
+        words = torch.embedding(self.words.weight, packing.ids, sparse=packing.ids.is_cpu)
+        hidden = words + torch.embedding(self.positions, packing.positions)
         return self.norm(hidden if added is None else hidden + added)
 
     @classmethod

@@ -73,11 +73,11 @@ class Packing:
         """
         if query.is_cuda and query.dtype == torch.bfloat16 and query.shape[2] % 8 == 0:
             return self._attend_at_once(query, key, value)
-        if query.dtype == torch.bfloat16:
-            # On a CPU, attention this small takes several times as long in bfloat16.
+        if query.dtype == torch.bfloat16 and not self.shared:
+            # On a CPU, attention over a few tokens gains nothing from bfloat16.
             with torch.autocast(self.device.type, enabled=False):
                 return self.attend(query.float(), key.float(), value.float())
-        if query.is_cpu and not torch.is_grad_enabled():
+        if query.is_cpu and query.dtype == torch.float32 and not torch.is_grad_enabled():
             return attend_without_gradients(self.runs, query, key, value)
         return attend_by_runs(self.runs, query, key, value)
 

@@ -45,6 +45,7 @@ class NetworkShim(Shim):
         super().__init__(None)
         self.encoder_rate = encoder_rate
         self.dropout = 0.0
+        self._dense_gradients: dict[Tensor, Tensor] = {}
 
     @property
     def is_loaded(self) -> bool:
@@ -61,6 +62,7 @@ class NetworkShim(Shim):
     @network.setter
     def network(self, network: Network) -> None:
         self._model, self._optimizer = network, None
+        self._dense_gradients = {}
 
     def __call__(self, inputs: list[Passage], is_train: bool) -> tuple[Tensor, Callable[..., Any]]:
         with torch.set_grad_enabled(is_train):
@@ -72,6 +74,7 @@ class NetworkShim(Shim):
         tuned = self._tuned_parameters()
         if all(parameter.grad is None for parameter in tuned):
             return
+        self._make_gradients_dense(tuned)
         adam = self.torch_optimizer
         for group in adam.param_groups:
             group["lr"] = optimizer.learn_rate * group["rate"]
@@ -152,6 +155,14 @@ class NetworkShim(Shim):
 
     def _tuned_parameters(self) -> list[Tensor]:
         return [parameter for parameter in self.network.parameters() if parameter.requires_grad]
+
+    def _make_gradients_dense(self, tuned: list[Tensor]) -> None:
+        """AdamW takes no sparse ones. The same table serves every step."""
+        for parameter in tuned:
+            if parameter.grad is not None and parameter.grad.is_sparse:
+                if parameter not in self._dense_gradients:
+                    self._dense_gradients[parameter] = torch.empty_like(parameter)
+                parameter.grad = self._dense_gradients[parameter].zero_().add_(parameter.grad)
 
     @torch.no_grad()
     def _average(self, optimizer: Any, tuned: list[Tensor]) -> None:

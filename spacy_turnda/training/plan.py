@@ -27,7 +27,7 @@ def limit_kernel_caches() -> None:
 
     They are never used again, and pin down gigabytes. Both limits are read on first use.
     """
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "160")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
 
 

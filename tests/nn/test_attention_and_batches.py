@@ -1,9 +1,11 @@
 import numpy
+import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_turnda.nn.attention import attend_by_runs, attend_without_gradients
+from spacy_turnda.nn.bert import dropout
 from spacy_turnda.nn.packing import batch_by_length
 from spacy_turnda.nn.tokens import Group
 
@@ -34,6 +36,22 @@ def test_a_group_gets_the_very_same_bits_alone(runs, cls_only):
     parts = query[-asking:].clone(), key[-length:].clone(), value[-length:].clone()
     together = attend_without_gradients(runs, query, key, value)
     assert torch.equal(attend_without_gradients([(1, length)], *parts), together[-asking:])
+
+
+@pytest.mark.parametrize("cls_only", [False, True])
+def test_bfloat16_attends_as_float32_does(cls_only):
+    runs = [(2, 5), (1, 70)]
+    parts = make_parts(runs, cls_only)
+    halved = attend_by_runs(runs, *(part.bfloat16() for part in parts))
+    torch.testing.assert_close(halved.float(), attend_by_runs(runs, *parts), atol=0.03, rtol=0)
+
+
+@pytest.mark.parametrize("rate", [0.1, 0.5, 1.0])
+def test_dropout_drops_its_share_of_every_column_and_scales_the_rest(rate):
+    torch.manual_seed(0)
+    dropped = dropout(torch.ones(20_001, 7), rate)
+    assert (dropped == 0).float().mean(0).tolist() == pytest.approx([rate] * 7, abs=0.015)
+    assert torch.allclose(dropped[dropped != 0] * (1 - rate), torch.ones(()))
 
 
 def test_extreme_scores_neither_overflow_nor_trip_a_strict_numpy():

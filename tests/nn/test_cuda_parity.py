@@ -33,7 +33,7 @@ def test_gradients_match_the_cpu(networks):
     gradients = []
     for network in networks:
         network(PASSAGES, exact=True).logits.log_softmax(1)[:, 0].mean().backward()
-        gradients.append({name: p.grad.cpu() for name, p in network.named_parameters()})
+        gradients.append({name: p.grad.to_dense().cpu() for name, p in network.named_parameters()})
     torch.testing.assert_close(*gradients, atol=5e-3, rtol=0.01)
 
 

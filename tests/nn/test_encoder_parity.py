@@ -87,7 +87,7 @@ def test_gradients_match_transformers(kind, build, tiny_tokenizer):
         parameter.data = torch.zeros_like(parameter) if unused else parameter.grad
     ours = find_component(nlp).shim.network.encoder.transformer
     torch.testing.assert_close(
-        {name: parameter.grad for name, parameter in ours.named_parameters()},
+        {name: parameter.grad.to_dense() for name, parameter in ours.named_parameters()},
         dict(PackedBert.from_transformers(model).state_dict()),
         atol=1e-3,
         rtol=1e-3,
@@ -129,7 +129,7 @@ def test_only_the_top_layer_gets_gradients_and_training_leaves_no_dropout_on(kin
 def test_a_half_precision_checkpoint_trains_in_float32(kind, dtype, build):
     network = find_component(build(random_model(kind).to(dtype))).shim.network
     network([Passage([Utterance("yes"), Utterance("no")])], drop=0.1).logits.sum().backward()
-    gradients = [p.grad for p in network.encoder.parameters() if p.grad is not None]
+    gradients = [p.grad.to_dense() for p in network.encoder.parameters() if p.grad is not None]
     assert {gradient.dtype for gradient in gradients} == {torch.float32}
     assert all(gradient.isfinite().all() for gradient in gradients)
 

@@ -191,3 +191,15 @@ def test_data_without_any_act_is_refused(make_pipeline):
 def test_numbers_as_acts_are_refused(make_pipeline):
     with pytest.raises(TurndaError, match="must be a name"):
         make_pipeline([[Utterance("yes", act=0), Utterance("no", act=1)]])
+
+
+def test_a_word_gets_no_gradient_from_an_earlier_step(make_pipeline):
+    nlp = make_pipeline()
+    # Without momentum or decay, only this step's gradient moves a weight.
+    optimizer = Adam(0.01, beta1=0.0, L2=0.0, use_averages=False)
+    for text in ("red blue", "thanks"):
+        before = weights(nlp)["encoder.transformer.words.weight"]
+        nlp.update(examples_of(nlp, [Utterance(text, act="answer")]), sgd=optimizer)
+    moved = (weights(nlp)["encoder.transformer.words.weight"] != before).any(1)
+    ids = find_component(nlp).shim.network.encoder.tokenizer(["thanks"])["thanks"]
+    assert moved.nonzero().flatten().tolist() == sorted(ids)
