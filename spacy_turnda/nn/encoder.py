@@ -12,7 +12,7 @@ import torch
 from torch import Tensor, nn
 
 from .bert import PackedBert
-from .hardware import has_fast_int8
+from .hardware import has_fast_bfloat16, has_fast_int8
 from .int8 import with_int8_products
 from .lanes import LANES, map_in_lanes
 from .packing import Packing, batch_by_length, to_device
@@ -174,7 +174,11 @@ class UtteranceEncoder(nn.Module):
             return None
         texts = (files(__package__) / "calibration.txt").read_text("utf-8").splitlines()
         groups = self.group([texts], [[index % 2 for index in range(len(texts))]])
-        quantized = with_int8_products(self.transformer)
+        # In float32, attention across a window would take as long as all the products.
+        halved = self.window and has_fast_bfloat16(self.device)
+        quantized = with_int8_products(
+            self.transformer, torch.bfloat16 if halved else torch.float32
+        )
         vectors = self._encode(quantized, groups)
         exact = self._encode(self.transformer, groups[:CHECKED_GROUPS])
         # Against how utterances differ: all [CLS] vectors have a large part in common.

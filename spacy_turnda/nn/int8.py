@@ -25,7 +25,7 @@ ROUNDER = 2.0**23
 
 
 class _Product:
-    """uint8 rows times int8 weights, in float32."""
+    """uint8 rows times int8 weights."""
 
     def __init__(self, weight: Tensor) -> None:
         self.scales = weight.abs().amax(1).clamp_(min=1e-12) / 127
@@ -33,7 +33,13 @@ class _Product:
         self.packed = torch.ops.onednn.qlinear_prepack(rounded, None)
         self.zero_points = torch.zeros(len(weight), dtype=torch.int32)
 
-    def __call__(self, rounded: Tensor, bias: Tensor | None = None, gelu: bool = False) -> Tensor:
+    def __call__(
+        self,
+        rounded: Tensor,
+        bias: Tensor | None = None,
+        gelu: bool = False,
+        dtype: torch.dtype = torch.float32,
+    ) -> Tensor:
         """`rounded` has had ROUNDER added."""
         after: tuple[str, list[float], str] = ("gelu", [], "none") if gelu else ("none", [], "")
         # oneDNN compiles a kernel for each number of rows, so keep to a few.
@@ -42,7 +48,7 @@ class _Product:
         numpy.copyto(rows[:count], rounded.numpy().view(numpy.int32), "unsafe")
         return torch.ops.onednn.qlinear_pointwise.default(
             torch.from_numpy(rows), 1.0, 0, self.packed, self.scales, self.zero_points, bias,
-            1.0, 0, torch.float32, *after,
+            1.0, 0, dtype, *after,
         )[:count]  # fmt: skip
 
 
@@ -55,14 +61,17 @@ def _correct_bias(linear: nn.Linear, inputs: Tensor, outputs: Tensor) -> Tensor:
 class FixedScaleLinear(nn.Module):
     """For normalised inputs, whose channels keep to the same ranges in any text."""
 
-    def __init__(self, linear: nn.Linear, gelu: bool = False) -> None:
+    def __init__(
+        self, linear: nn.Linear, gelu: bool = False, dtype: torch.dtype = torch.float32
+    ) -> None:
         super().__init__()
-        self.linear, self.gelu = linear, gelu
+        self.linear, self.gelu, self.dtype = linear, gelu, dtype
         self.product: _Product | None = None
 
     def forward(self, inputs: Tensor) -> Tensor:
+        inputs = inputs.float()
         product = self.product or self._calibrate(inputs)
-        return product(self._quantize(inputs), self.bias, self.gelu)
+        return product(self._quantize(inputs), self.bias, self.gelu, self.dtype)
 
     def _quantize(self, inputs: Tensor) -> Tensor:
         rounded = torch.addcmul(self.shift, inputs, self.scale)
@@ -110,13 +119,16 @@ class RowScaleLinear(nn.Module):
         return self.product
 
 
-def with_int8_products(transformer: PackedBert) -> PackedBert:
+def with_int8_products(
+    transformer: PackedBert, attend_in: torch.dtype = torch.float32
+) -> PackedBert:
     """The copy shares the float weights. Call it on the calibration text before any other."""
     copy = deepcopy(transformer, {id(weight): weight for weight in transformer.parameters()})
     for layer in copy.layers:
         for name, part in list(layer.named_children()):
             if isinstance(part, nn.Linear):
-                setattr(layer, name, FixedScaleLinear(part))
+                dtype = torch.float32 if part is layer.merge else attend_in
+                setattr(layer, name, FixedScaleLinear(part, dtype=dtype))
             elif isinstance(part, FeedForward):
                 up, down = FixedScaleLinear(part.up, gelu=True), RowScaleLinear(part.down)
                 setattr(layer, name, nn.Sequential(up, down))

@@ -64,3 +64,12 @@ def test_int8_is_not_used_where_onednn_may_not_use_vnni():
     )
     capped = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert subprocess.check_output([sys.executable, "-c", code], env=capped).strip() == b"False"
+
+
+@needs_int8
+def test_windows_in_int8_stay_close_to_float32_and_ignore_neighbours(make_pipeline):
+    nlp = make_pipeline(window=128, precision="auto")
+    alone = scores(nlp)
+    assert 0 < abs(alone - scores(make_pipeline(window=128))).sum(1).mean() / 2 < 0.01
+    neighbours = make_docs(nlp, [f"{'yes ' * (n % 7)}{n}" for n in range(400)])
+    numpy.testing.assert_allclose(scores(nlp, neighbours), alone, atol=1e-5)
