@@ -5,7 +5,6 @@ import io
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
 from dataclasses import asdict, dataclass, field, replace
 from functools import cache
 from itertools import groupby
@@ -37,9 +36,6 @@ PRIOR_SHIFT, SHIFT_MARGIN = 0.5, 0.03
 _COMPONENT = "turn_dialogue_act"
 # The config's paths that hold transcripts. The frozen-layer cache is keyed on their tokens.
 _PRIVATE_PATHS = {"train": "train.spacy", "dev": "dev.spacy", "cache": "cache"}
-_LOGGER = "spacy_turnda.KeepBest.v1"
-# spaCy's registry is shared by all threads, so its entry looks up this thread's logger.
-_logger: ContextVar[Callable] = ContextVar("logger")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,15 +99,10 @@ def train(
         "conversations": sorted(seen.union(map(fingerprint, learnt + dev))),
     }
     config = _configure(recipe, work.scratch, len(rows_of(stretches)), inherited)
-    usual_logger = config["training"]["logger"]
-    # A logger is the only hook that spaCy calls once a checkpoint is on disk.
-    spacy.registry.loggers.register(_LOGGER, func=lambda: _logger.get())
-    config["training"]["logger"] = {"@loggers": _LOGGER}
 
     def start(nlp: "Language", *streams: Any) -> tuple[Callable, Callable]:
         find_component(nlp).cfg[REMEMBERED] = memory
         # The saved config should work with `spacy train`.
-        nlp.config["training"]["logger"] = usual_logger
         nlp.config["paths"].update(dict.fromkeys(_PRIVATE_PATHS))
         return _keep_best(nlp, work, on_note, finish)
 
@@ -128,11 +119,7 @@ def train(
         blank = spacy.blank("xx")
         write_docbin(blank, stretches, work.scratch / _PRIVATE_PATHS["train"])
         write_docbin(blank, dev or learnt, work.scratch / _PRIVATE_PATHS["dev"])
-        token = _logger.set(start)
-        try:
-            run_training(config, work.folder, io.StringIO())
-        finally:
-            _logger.reset(token)
+        run_training(config, work.folder, io.StringIO(), start)
         return finish()
 
 

@@ -1,6 +1,7 @@
 """The steps of `spacy train`, with checkpoints that a later run can go on from."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TextIO
 
@@ -23,7 +24,11 @@ _LOOP_SETTINGS = (
 )
 
 
-def train(nlp: Language, output: Path, log: TextIO) -> None:
+Logger = Callable[[Language, TextIO, TextIO], tuple[Callable, Callable]]
+"""As spaCy's: it gives a function for each step, called once any checkpoint is on disk."""
+
+
+def train(nlp: Language, output: Path, log: TextIO, logger: Logger | None = None) -> None:
     """Train an initialized pipeline, going on from an unfinished run in `output` if it is this."""
     config = nlp.config.interpolate()
     if config["training"]["seed"] is not None:
@@ -40,7 +45,7 @@ def train(nlp: Language, output: Path, log: TextIO) -> None:
 
     steps, done = _take_steps(nlp, training, progress), progress.steps
     with nlp.select_pipes(disable=frozen):
-        log_step, close_log = training["logger"](nlp, log, sys.stderr)
+        log_step, close_log = (logger or training["logger"])(nlp, log, sys.stderr)
     try:
         for _, info, is_best in steps:
             info["output_path"] = str(output / loop.DIR_MODEL_LAST)

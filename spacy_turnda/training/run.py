@@ -15,7 +15,7 @@ from thinc.api import Config, ConfigValidationError
 from thinc.compat import has_cupy_gpu
 
 from ..errors import TurndaError
-from .loop import train
+from .loop import Logger, train
 
 
 def use_best_device() -> int:
@@ -48,8 +48,13 @@ def load_config(config: str | Path, overrides: Mapping[str, Any]) -> Config:
         raise TurndaError(f"{path}: {error}") from error
 
 
-def run_training(config: Config, output: Path, log: TextIO = sys.stdout) -> Path:
-    """Train, or go on with this same run if it was cut off. Return the best checkpoint on dev."""
+def run_training(
+    config: Config, output: Path, log: TextIO = sys.stdout, logger: Logger | None = None
+) -> Path:
+    """Train, or go on with this same run if it was cut off. Return the best checkpoint on dev.
+
+    `logger` stands in for the config's.
+    """
     device = use_best_device()
     try:
         nlp = init_nlp(config, use_gpu=device)
@@ -58,7 +63,7 @@ def run_training(config: Config, output: Path, log: TextIO = sys.stdout) -> Path
     # Spare the garbage collector the corpus, which stays in memory throughout.
     gc.freeze()
     try:
-        train(nlp, output, log)
+        train(nlp, output, log, logger)
     finally:
         gc.unfreeze()
     return output / DIR_MODEL_BEST
