@@ -57,7 +57,7 @@ class Memo:
     def take(self, groups: Iterable[Group]) -> Tensor:
         table = torch.cat(self.vectors)
         self.vectors = [table]
-        rows = [self.first_rows[g] + index for g in groups for index in range(len(g.starts))]
+        rows = [self.first_rows[g] + index for g in groups for index in g.wanted]
         if self.rows > MEMO_ROWS:
             self.first_rows, self.vectors, self.rows = {}, [], 0
         return torch.embedding(table, to_device(rows, table.device))
@@ -114,7 +114,9 @@ class UtteranceEncoder(nn.Module):
             and not (self.window or self.settings.frozen_dropout)
         )
 
-    def group(self, texts: Sequence[list[str]], turns: Sequence[list[int]]) -> list[Group]:
+    def group(
+        self, texts: Sequence[list[str]], turns: Sequence[list[int]], overlap: bool = False
+    ) -> list[Group]:
         """Group the utterances of several passages. A window never spans two."""
         ids = self.tokenizer(chain.from_iterable(texts))
         if not self.window:
@@ -122,7 +124,9 @@ class UtteranceEncoder(nn.Module):
         return [
             window
             for passage, labels in zip(texts, turns, strict=True)
-            for window in share_windows([ids[text] for text in passage], labels, self.window)
+            for window in share_windows(
+                [ids[text] for text in passage], labels, self.window, overlap
+            )
         ]
 
     def forward(self, groups: list[Group], memo: Memo, *, train: bool, exact: bool) -> Tensor:

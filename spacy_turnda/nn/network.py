@@ -102,6 +102,7 @@ class Network(nn.Module):
         groups = self.encoder.group(
             [[utterance.text for utterance in passage.utterances] for passage in passages],
             [[turn.label for turn in passage] for passage in turns],
+            overlap=self.settings.overlap and not train,
         )
         # bfloat16 rounds differently in different batches, so a CPU does not label with it.
         halved = (train or (device.type == "cuda" and not exact)) and has_fast_bfloat16(device)

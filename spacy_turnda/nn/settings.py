@@ -24,6 +24,7 @@ class Settings:
     gru_width: int | None = None
     residual: bool = True
     window: int = 0
+    overlap: bool = False
     max_tokens: int = 128
     tuned_layers: int | None = None
     frozen_dropout: bool = False

@@ -1,7 +1,8 @@
 """From texts to groups of token ids."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, groupby, pairwise
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
@@ -20,6 +21,8 @@ class Group(NamedTuple):
     """Where each utterance's [CLS] token stands."""
     turns: tuple[int, ...] = ()
     """In a window, each utterance's turn label."""
+    wanted: tuple[int, ...] = (0,)
+    """The utterances that take their vector from this group. The others are context."""
 
 
 class UtteranceTokenizer:
@@ -62,19 +65,40 @@ class UtteranceTokenizer:
         return tuple(ids)
 
 
-def share_windows(utterances: Sequence[TokenIds], turns: Sequence[int], size: int) -> list[Group]:
-    """Fill windows of at most `size` tokens with whole, consecutive utterances."""
-    firsts, used = [], size
-    for index, ids in enumerate(utterances):
-        if used + len(ids) > size:
-            firsts.append(index)
-            used = 0
-        used += len(ids)
+def share_windows(
+    utterances: Sequence[TokenIds], turns: Sequence[int], size: int, overlap: bool = False
+) -> list[Group]:
+    """Fill windows of at most `size` tokens with whole, consecutive utterances.
+
+    With `overlap`, each utterance is wanted from a window that has it in the middle half.
+    """
+    bounds = list(accumulate(map(len, utterances), initial=0))
+    parts = _fill(bounds, size // 2 if overlap else size)
+    # Neighbouring parts can widen to the same window, as in any short conversation.
+    windows = groupby(parts, lambda part: _widen(bounds, *part, size) if overlap else part)
     return [
         Group(
             tuple(chain.from_iterable(utterances[first:end])),
-            tuple(accumulate(map(len, utterances[first : end - 1]), initial=0)),
+            tuple(bound - bounds[first] for bound in bounds[first:end]),
             tuple(turn ^ turns[first] for turn in turns[first:end]),
+            tuple(index - first for part in own for index in range(*part)),
         )
-        for first, end in zip(firsts, [*firsts[1:], len(utterances)], strict=True)
+        for (first, end), own in windows
     ]
+
+
+def _fill(bounds: list[int], size: int) -> Iterable[tuple[int, int]]:
+    """Each stretch's first utterance and its end. `bounds` counts the tokens before each."""
+    firsts = [0]
+    for index in range(1, len(bounds) - 1):
+        if bounds[index + 1] - bounds[firsts[-1]] > size:
+            firsts.append(index)
+    return pairwise([*firsts, len(bounds) - 1])
+
+
+def _widen(bounds: list[int], first: int, end: int, size: int) -> tuple[int, int]:
+    """Add context evenly on both sides. What one side cannot use goes to the other."""
+    spare = size - (bounds[end] - bounds[first])
+    first = bisect_left(bounds, bounds[first] - spare // 2)
+    end = bisect_right(bounds, bounds[first] + size) - 1
+    return bisect_left(bounds, bounds[end] - size), end

@@ -46,3 +46,25 @@ def test_windows_hold_whole_utterances_in_order(lengths):
     assert all(len(window.ids) <= 10 for window in windows)
     assert [i for window in windows for i in window.ids] == list(chain(*utterances))
     assert [w.ids[start] for w in windows for start in w.starts] == list(range(len(lengths)))
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.integers(2, 20), min_size=1, max_size=30))
+def test_overlapping_windows_want_each_utterance_once_and_have_no_room_left(lengths):
+    utterances = [(number,) * length for number, length in enumerate(lengths)]
+    windows = share_windows(utterances, [0] * len(lengths), 20, overlap=True)
+    assert [w.ids[w.starts[n]] for w in windows for n in w.wanted] == list(range(len(lengths)))
+    for window in windows:
+        first, last = window.ids[0], window.ids[-1]
+        assert window.ids == tuple(chain(*utterances[first : last + 1]))
+        neighbours = lengths[:first][-1:] + lengths[last + 1 :][:1]
+        assert len(window.ids) <= 20 < len(window.ids) + min(neighbours, default=20)
+
+
+def test_overlapping_windows_have_context_on_both_sides_where_there_is_any():
+    def windows(count):
+        shared = share_windows([(n, n) for n in range(count)], [0] * count, 8, overlap=True)
+        return [(window.ids[::2], window.wanted) for window in shared]
+
+    assert windows(4) == [((0, 1, 2, 3), (0, 1, 2, 3))]
+    assert windows(6) == [((0, 1, 2, 3), (0, 1)), ((1, 2, 3, 4), (1, 2)), ((2, 3, 4, 5), (2, 3))]

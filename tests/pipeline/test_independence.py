@@ -14,6 +14,7 @@ MODELS = {
     "float32": {},
     "auto": {"precision": "auto"},
     "window": {"window": 24},
+    "overlap": {"window": 24, "overlap": True},
     "two GRUs": {"gru_layers": 2},
 }
 

@@ -4,9 +4,11 @@ import math
 
 import pytest
 import spacy
+import torch
 from numpy.testing import assert_allclose, assert_array_equal
 
 from spacy_turnda import Conversation, TurndaError, Utterance, make_docs
+from spacy_turnda.nn.network import Passage
 from spacy_turnda.pipeline.component import find_component
 
 CODED = [
@@ -52,6 +54,17 @@ def test_max_tokens_drops_the_middle_of_a_long_text(make_pipeline, scores):
     for max_tokens, expected in [(6, False), (128, True)]:
         nlp = make_pipeline(max_tokens=max_tokens)
         assert differ(*(scores(nlp, said) for said in texts)) == expected
+
+
+def test_overlap_changes_labelling_but_not_training(make_pipeline):
+    passages = [Passage([Utterance(text) for text in ["yes", "no", "so", "red"] * 3])]
+
+    def logits(overlap, drop):
+        network = find_component(make_pipeline(window=12, overlap=overlap)).shim.network
+        return network(passages, drop=drop, exact=True).logits
+
+    assert torch.equal(logits(True, 0.0), logits(False, 0.0))
+    assert not torch.allclose(logits(True, None), logits(False, None))
 
 
 def test_a_window_never_spans_conversations(make_pipeline):
