@@ -25,7 +25,7 @@ def warm_up_and_decay(peak: float, total_steps: int, warm_up: float) -> Iterator
 def limit_kernel_caches() -> None:
     """Every packed batch has a new shape, and torch keeps a kernel for each of the last 1,024.
 
-    They are never used again, and pin down gigabytes. Both limits are read on first use.
+    They pin down gigabytes, and only one step's are used again. The limits are read on first use.
     """
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "160")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "16")
