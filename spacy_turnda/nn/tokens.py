@@ -75,7 +75,7 @@ def share_windows(
     bounds = list(accumulate(map(len, utterances), initial=0))
     parts = _fill(bounds, size // 2 if overlap else size)
     # Neighbouring parts can widen to the same window, as in any short conversation.
-    windows = groupby(parts, lambda part: _widen(bounds, *part, size) if overlap else part)
+    windows = groupby(parts, lambda part: _widen(bounds, part, size) if overlap else part)
     return [
         Group(
             tuple(chain.from_iterable(utterances[first:end])),
@@ -96,8 +96,9 @@ def _fill(bounds: list[int], size: int) -> Iterable[tuple[int, int]]:
     return pairwise([*firsts, len(bounds) - 1])
 
 
-def _widen(bounds: list[int], first: int, end: int, size: int) -> tuple[int, int]:
+def _widen(bounds: list[int], part: tuple[int, int], size: int) -> tuple[int, int]:
     """Add context evenly on both sides. What one side cannot use goes to the other."""
+    first, end = part
     spare = size - (bounds[end] - bounds[first])
     first = bisect_left(bounds, bounds[first] - spare // 2)
     end = bisect_right(bounds, bounds[first] + size) - 1

@@ -80,7 +80,7 @@ def test_signal_files_decide_the_act_in_crossval_train_and_label(tiny_pipeline, 
         )
         rows = [f"{20 * n + 4},{20 * n + 5},nod\n" for n, act in acts.items() if act == "Agree"]
         (nods / f"{number}.Ana.csv").write_text(f"start,end,label\n{''.join(rows)}")
-    options = ["--signals", nods, "--window", 2, "--start-from", tiny_pipeline, "--epochs", 5]
+    options = ["--signals", nods, "--window", 2, "--start-from", tiny_pipeline, "--epochs", 10]
     options += ["--set", "training.optimizer.learn_rate.peak=0.02"]
     options += ["--set", "training.batcher.size=16"]
     figures, model, labels = (tmp_path / name for name in ("f.json", "model", "labels.csv"))
