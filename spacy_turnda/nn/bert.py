@@ -14,6 +14,7 @@ from .packing import Packing
 def dropout(values: Tensor, rate: float) -> Tensor:
     if not rate:
         return values
+    # torch also takes high rates, where the threshold below could overflow.
     if not values.is_cpu or rate > 0.5:
         return torch.dropout(values, rate, True)
     # On a CPU, torch draws a random number for each value. One draw has bits enough for four.

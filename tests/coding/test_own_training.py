@@ -33,6 +33,8 @@ def test_the_output_is_a_pipeline_that_learnt_the_codes(model, lessons):
     figures = evaluate(spacy.load(model), lessons).figures
     assert figures["kappa"] > 0.9
     assert len(figures["used_in_training"]) == 6
+    logger = spacy.util.load_config(model / "config.cfg")["training"]["logger"]
+    assert logger["@loggers"].startswith("spacy.ConsoleLogger")
 
 
 def test_stored_roles_keep_a_speaker_to_their_own_codes(model):

@@ -13,7 +13,13 @@ from spacy_turnda.pipeline import stream
 from spacy_turnda.signals.echo import ECHO, with_echo
 from spacy_turnda.signals.timing import TIMING, add_timing_signals
 
-MODELS = [{}, {"gru_layers": 2}, {"window": 16}, {"gru_layers": 2, "window": 16, "overlap": True}]
+MODELS = [
+    {},
+    {"gru_layers": 2},
+    {"window": 16},
+    {"gru_layers": 2, "window": 16},
+    {"window": 16, "overlap": True},
+]
 TEXTS = ["yeah", "no", "did it arrive?", "it is red, right?", "okay thanks", "", "well " * 20]
 UTTERANCES = st.builds(
     Utterance,
