@@ -26,7 +26,16 @@ def weights(pipeline):
     return (pipeline / NAME / "weights.safetensors").read_bytes()
 
 
-@pytest.mark.parametrize("name", ["default", "paper", "small", "large", "student", "finetune"])
+CONFIGS = ["default", "paper", "small", "large", "student", "finetune"]
+
+
+@pytest.mark.parametrize("name", CONFIGS)
+def test_every_config_can_be_told_where_to_start(name):
+    config = run.load_config(name, {f"initialize.components.{NAME}.start_from": "parent"})
+    assert config["initialize"]["components"][NAME]["start_from"] == "parent"
+
+
+@pytest.mark.parametrize("name", CONFIGS)
 def test_every_config_trains(toy_config, toy_settings, make_pipeline, toy, name):
     overrides = {}
     if name == "student":
