@@ -169,6 +169,9 @@ class UtteranceEncoder(nn.Module):
         added = None
         if self.token_turns is not None:
             added = torch.embedding(self.token_turns, packing.turns)
+            if self.frozen_layers and isinstance(transformer, PackedBert):
+                # Above the frozen layers, so that no gradient has to pass through them.
+                stored = transformer(packing, None, dropout_from, stop=self.frozen_layers) + added
         resume = {} if stored is None else {"resume": (self.frozen_layers, stored)}
         return transformer(packing, added, dropout_from, **resume).float()
 

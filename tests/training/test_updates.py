@@ -55,6 +55,16 @@ def test_tuned_layers(make_pipeline, tuned_layers, moved, still):
     assert f"transformer.{still}" not in names
 
 
+def test_a_window_learns_its_turns_without_a_gradient_through_frozen_layers(make_pipeline):
+    nlp = make_pipeline(window=64, tuned_layers=1)
+    before, tracked = weights(nlp), []
+    frozen = find_component(nlp).shim.network.encoder.transformer.layers[0]
+    frozen.register_forward_hook(lambda _, inputs, output: tracked.append(output.requires_grad))
+    learn(nlp, PAIR, steps=1)
+    assert tracked == [False]
+    assert "encoder.token_turns" in changed(before, weights(nlp))
+
+
 def test_the_encoder_learns_at_its_share_of_the_rate(make_pipeline):
     nlp = make_pipeline(encoder_rate=0.25)
     before = weights(nlp)
