@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Any
 
 from ..errors import InputError
@@ -15,6 +16,15 @@ from .times import CLOCK, parse_time
 KnownHeader = Callable[[str], bool]
 
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
+# Neither a hashtag nor a speaker such as "#1".
+_COMMENT = re.compile(r"#+(?:$|\s+(?!\s|\d+[:：\t,;])|[^\W\d]\w*[:=])")
+
+
+def count_comments(lines: Sequence[str]) -> int:
+    """How many lines a block of `#` comments takes up above the talk."""
+    count = len(list(takewhile(lambda line: not line or _COMMENT.match(line), lines)))
+    # Where the mark goes on, as in Markdown headings, it may name the speakers.
+    return 0 if count == len(lines) or any(map(_COMMENT.match, lines[count:])) else count
 
 
 def filled(cells: Sequence[Any]) -> int:
@@ -49,6 +59,7 @@ def locate_header(
     rows = [[str(cell).strip() for cell in cells] for cells in top]
     if any(map(is_text_header, rows[at])) or count_known(top[at], known) > 1:
         return at, []
+    at = max(at, count_comments([",".join(row).rstrip(",") for row in rows]))
     header = _guess_header([row for row in rows[at:] if filled(row) > 1], known)
     if "speaker" in header:
         source.note(f"has no header, so its columns were read as {', '.join(header)}")

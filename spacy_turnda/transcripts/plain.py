@@ -7,6 +7,7 @@ from itertools import pairwise
 from string import digits
 
 from ..conversation import Utterance
+from .headers import count_comments
 from .names import AFTER_NAME, LABELS, NAME, choose_names, clean_name, is_name
 from .source import Source
 from .times import CLOCK, parse_time
@@ -65,7 +66,10 @@ def is_chat(text: str) -> bool:
 
 
 def read_plain(source: Source, text: str) -> list[Utterance]:
-    lines = _without_line_numbers([line.strip() for line in text.split("\n")])
+    lines = [line.strip() for line in text.split("\n")]
+    if comments := list(filter(None, lines[: (above := count_comments(lines))])):
+        source.note(f"skipped {len(comments)} comment line(s), starting with {comments[0][:60]!r}")
+    lines = _without_line_numbers([""] * above + lines[above:])
     lines = ["" if _NOT_TALK.fullmatch(line) else line for line in lines]
     if any(re.match(r"Q(?:\.\s|\s\s)(?!\w+:)", line) for line in lines):
         lines = [re.sub(r"^([QA])(?:\.\s|\s\s)", r"\1: ", line) for line in lines]

@@ -289,3 +289,42 @@ def test_the_hours_before_a_tab_are_no_speaker(read, time, speakers):
     rows = [(who, n, "Is it open now?") for n, who in enumerate(speakers)]
     lines = ("\t".join(filter(None, [time.format(n), who, text])) for who, n, text in rows)
     assert [(u.speaker, u.start, u.text) for u in read("a.txt", "\n".join(lines))] == rows
+
+
+@pytest.mark.parametrize(
+    "comments",
+    [
+        "# exported 2026-03-01 10:00:00\n# source: phone\n",
+        "#version=2\n#author: ana\n#\n\n",
+        "# Recorded on Monday, in the small room.\n",
+    ],
+)
+@pytest.mark.parametrize(
+    "name, row",
+    [
+        ("a.txt", "{}: {}\n"),
+        ("a.txt", "{}\t{}\n"),
+        ("a.txt", "00:00:05\t{}\t{}\n"),
+        ("a.txt", "{},{}\n"),
+        ("a.csv", "{},{}\n"),
+    ],
+)
+def test_comments_above_the_talk_are_not_talk(read, comments, name, row):
+    said = [("Ana", "Did it arrive?"), ("Ben", "Yes it did."), ("Ana", "Good to hear.")]
+    found = read(name, comments + "".join(row.format(*one) for one in said))
+    assert [(u.speaker, u.text) for u in found] == said
+    assert found[0].line == comments.count("\n") + 1
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "#1: Did it arrive?\nBen: Yes.\n",
+        "# 1: Did it arrive?\nBen: Yes.\n",
+        "#parcel did it arrive?\nYes.\n",
+        "# Did it arrive?\n",
+        "## Ana: Did it arrive?\nIt was due.\n## Ben: Yes.\n",
+    ],
+)
+def test_talk_that_opens_with_a_hash_is_kept(read, content):
+    assert "it arrive?" in read("a.txt", content)[0].text
