@@ -11,7 +11,7 @@ from .ami_acts import label_ami
 from .archive import AMI, HE2021, ICSI, SPLITS, Archive, Download, Splits
 from .everyday import read_everyday
 from .he2021 import read_he2021, repeated_test_ids
-from .icsi import add_times, read_mrda_acts
+from .icsi import add_times_and_speakers, read_mrda_acts
 from .swda_acts import read_swda_acts
 
 __all__ = ["CORPORA", "SPLITS", "read_ami_nods", "read_corpus", "repeated_test_ids"]
@@ -59,7 +59,7 @@ CORPORA = {
 CORPORA |= {
     "ami-acts": replace(CORPORA["ami"], read=partial(read_ami, label=label_ami)),
     "swda-acts": replace(CORPORA["swda"], read=read_swda_acts),
-    "mrda-timed": replace(CORPORA["mrda"], extend=add_times),
+    "mrda-timed": replace(CORPORA["mrda"], extend=add_times_and_speakers),
 }
 
 

@@ -30,8 +30,8 @@ def read_mrda_acts(archive: Archive) -> Splits:
     }
 
 
-def add_times(splits: Splits, assets: Path) -> None:
-    """Give He et al.'s MRDA rows the times of the same utterances in the ICSI meetings."""
+def add_times_and_speakers(splits: Splits, assets: Path) -> None:
+    """Give He et al.'s MRDA rows the times and speakers of the same ones in the ICSI meetings."""
     with ICSI.open(assets) as archive:
         for split, names in _meeting_names().items():
             for conversation, name in zip(splits[split], names, strict=True):
@@ -94,6 +94,7 @@ def _align(utterances: list[Utterance], rows: list[_Row]) -> None:
         if last - first == stop - start:
             for utterance, row in zip(utterances[first:last], rows[start:stop], strict=True):
                 utterance.start, utterance.end = row.start, row.end
+                utterance.speaker = row.speaker
 
 
 def _letters(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Signals that any transcript with times holds: duration, pauses and overlap."""
+"""Signals that any transcript with times holds: duration, pace, pauses and overlap."""
 
 from collections.abc import Iterable
 from math import inf, isnan, log1p
@@ -6,12 +6,15 @@ from operator import itemgetter
 
 from ..conversation import Conversation, Utterance
 
-TIMING = frozenset(f"timing:{name}" for name in ("duration", "pause", "own_pause", "overlap"))
+TIMING = frozenset(
+    f"timing:{name}" for name in ("duration", "pace", "pause", "own_pause", "overlap", "outlasted")
+)
 # A live stream can have endless speakers.
 REMEMBERED_SPEAKERS = 1000
 
 _TENTHS = 10
 _LONGEST = 600.0
+_PACE_LETTERS = 10
 
 Ends = dict[str | None, float]
 """When each speaker last stopped."""
@@ -30,9 +33,7 @@ def measure_timing(
 ) -> tuple[list[dict[str, float]], Ends]:
     """Each utterance's signals, from it and those before it alone; and the ends after the last.
 
-    `duration`, `pause` (since anyone spoke) and `own_pause` (since this speaker did) are
-    log(1 + tenths of a second). `overlap` is the share of the utterance during which another
-    speaker was still talking. Whatever the times at hand cannot give is left out.
+    docs/signals.md defines them. Whatever the times at hand cannot give is left out.
     """
     measured: list[dict[str, float]] = []
     ends, latest = dict(before), _latest(before)
@@ -47,9 +48,13 @@ def measure_timing(
             found["timing:own_pause"] = _log_time(start - ends[speaker])
         if end is not None:
             found["timing:duration"] = _log_time(end - start)
+            # Not characters: with the duration, their count would betray the punctuation.
+            if letters := sum(map(str.isalnum, utterance.text)):
+                found["timing:pace"] = _log_time((end - start) * _PACE_LETTERS / letters)
             if speaker is not None and end > start:
                 other_end = next((time for who, time in latest if who != speaker), -inf)
                 found["timing:overlap"] = min(max((other_end - start) / (end - start), 0.0), 1.0)
+                found["timing:outlasted"] = _log_time(other_end - end)
         # Chats have only the time of sending.
         ends[speaker] = max(start if end is None else end, ends.pop(speaker, -inf))
         latest = _latest(dict(latest) | {speaker: ends[speaker]})

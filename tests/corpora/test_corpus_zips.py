@@ -141,7 +141,8 @@ def test_mrda_speaker_changes_become_turns(assets):
     assert first("mrda", assets, "speaker") == [("0",), ("1",), ("1",), ("0",)]
 
 
-def test_mrda_rows_get_the_times_of_their_icsi_rows(assets):
+def test_mrda_rows_get_the_times_and_speakers_of_their_icsi_rows(assets):
+    assert first("mrda-timed", assets, "speaker") == [("me1",), ("fe2",), ("fe2",), ("me1",)]
     assert first("mrda-timed", assets, "start", "end") == [(1, 1.5), (3, 3.5), (5, 5.5), (6, 6.5)]
     assert first("mrda-timed", assets, "text", "act") == first("mrda", assets, "text", "act")
 

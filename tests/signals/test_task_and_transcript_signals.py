@@ -50,8 +50,8 @@ def test_free_text_is_refused_over_the_whole_data():
         list(add_signals(talks, settings))
 
 
-def timed(*said):
-    talk = Conversation("s", [Utterance("Hm", *one) for one in said])
+def timed(*said, text="?"):
+    talk = Conversation("s", [Utterance(text, *one) for one in said])
     add_timing_signals(talk)
     return [
         {k.removeprefix("timing:"): v for k, v in (u.signals or {}).items()}
@@ -62,12 +62,19 @@ def timed(*said):
 def test_timing():
     found = timed(("A", 0, 10), ("B", 2, 3), ("B", 9, 13), ("A", 14, None), ("B", None, None))
     assert found == [
-        pytest.approx({"duration": log(101), "overlap": 0}),
-        pytest.approx({"duration": log(11), "overlap": 1, "pause": 0}),
-        pytest.approx({"duration": log(41), "overlap": 0.25, "pause": 0, "own_pause": log(61)}),
+        pytest.approx({"duration": log(101), "overlap": 0, "outlasted": 0}),
+        pytest.approx({"duration": log(11), "overlap": 1, "outlasted": log(71), "pause": 0}),
+        pytest.approx(
+            {"duration": log(41), "overlap": 0.25, "outlasted": 0, "pause": 0, "own_pause": log(61)}
+        ),
         pytest.approx({"pause": log(11), "own_pause": log(41)}),
         {},
     ]
+
+
+@pytest.mark.parametrize("text", ["is it 9", "Is it 9?", "is - it, 9..."])
+def test_pace_does_not_betray_the_punctuation(text):
+    assert timed(("A", 1, 2), text=text)[0]["pace"] == pytest.approx(log(21))
 
 
 times = st.none() | st.floats(0, 100)
@@ -76,8 +83,8 @@ times = st.none() | st.floats(0, 100)
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.tuples(st.sampled_from(["A", "B", "C", None]), times, times), max_size=8))
 def test_timing_is_bounded_and_ignores_what_comes_later(said):
-    found = timed(*said)
-    assert timed(*said[:-1]) == found[:-1]
+    found = timed(*said, text="Hm")
+    assert timed(*said[:-1], text="Hm") == found[:-1]
     assert all(0 <= value < 9 for signals in found for value in signals.values())
 
 
