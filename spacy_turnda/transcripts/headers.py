@@ -118,6 +118,18 @@ def timed_header(text: str, mark: str) -> list[str]:
     return header if "start" in header and (is_talk or "speaker" in header) else []
 
 
+def has_cells_after_the_talk(lines: list[str]) -> bool:
+    """Whether untimed lines are tab-separated cells, with sentences in a column before the last."""
+    rows = [_cells(line.rstrip(), "\t") for line in lines]
+    if len(set(map(len, rows))) > 1 or any(re.fullmatch(CLOCK, cell) for cell in rows[0]):
+        return False
+    ends = [
+        sum(cell.endswith((".", "?", "!")) and not is_name(cell) for cell in column)
+        for column in zip(*rows, strict=True)
+    ]
+    return not ends[-1] and max(ends) * 2 > len(rows)
+
+
 def in_chat_order(source: Source, text: str) -> str:
     """Lines of tab-separated cells, put in Zoom's order: time, speaker, text."""
     header = timed_header(text, "\t")

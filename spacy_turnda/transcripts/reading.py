@@ -16,7 +16,13 @@ from ..errors import InputError
 from .columns import header_test, is_text_header
 from .finding import Sources, as_paths, find_transcripts
 from .formats import detect_format, failing_as_input_error
-from .headers import KnownHeader, count_comments, in_chat_order, timed_header
+from .headers import (
+    KnownHeader,
+    count_comments,
+    has_cells_after_the_talk,
+    in_chat_order,
+    timed_header,
+)
 from .rows import Table, grid_table, read_tables
 from .source import NotATranscript, Source
 from .utterances import rejoin_and_split, split_turns
@@ -151,7 +157,9 @@ class _Reader:
         """Whether text with no telling suffix is a table."""
         lines = list(filter(None, text.split("\n", 11)[:11]))
         rows = lines[count_comments(lines) :]
-        if len(rows) > 2 and all(map(_SPEAKER_CELL.match, rows)):
+        if len(rows) > 2 and (
+            all(map(_SPEAKER_CELL.match, rows)) or has_cells_after_the_talk(rows)
+        ):
             return True
         if any("speaker" in timed_header(text, mark) for mark in ",;|"):
             return True

@@ -328,3 +328,17 @@ def test_comments_above_the_talk_are_not_talk(read, comments, name, row):
 )
 def test_talk_that_opens_with_a_hash_is_kept(read, content):
     assert "it arrive?" in read("a.txt", content)[0].text
+
+
+def test_a_column_after_the_talk_is_not_talk(read):
+    said = [("Ana", "Did it arrive?"), ("Ben", "Yes."), ("Ana", "Good to hear.")]
+    found = read("a.txt", "".join(f"{who}\t{text}\tchecked\n" for who, text in said))
+    assert [(u.speaker, u.text) for u in found] == said
+    with pytest.raises(InputError, match="add a header row"):
+        read("a.txt", "".join(f"{text}\t{who}\n" for who, text in said))
+
+
+@pytest.mark.parametrize("names", [["Q.", "A."], ["1.", "2."], ["Dr.", "Pt."]])
+def test_a_full_stop_after_a_name_does_not_make_it_the_talk(read, names):
+    found = read("a.txt", "".join(f"{name}\tdid it arrive\n" for name in names * 2))
+    assert " ".join(u.text for u in found).count("did it arrive") == 4
