@@ -66,10 +66,8 @@ def is_chat(text: str) -> bool:
 
 
 def read_plain(source: Source, text: str) -> list[Utterance]:
-    lines = [line.strip() for line in text.split("\n")]
-    if comments := list(filter(None, lines[: (above := count_comments(lines))])):
-        source.note(f"skipped {len(comments)} comment line(s), starting with {comments[0][:60]!r}")
-    lines = _without_line_numbers([""] * above + lines[above:])
+    lines = _without_comments(source, [line.strip() for line in text.split("\n")])
+    lines = _without_line_numbers(lines)
     lines = ["" if _NOT_TALK.fullmatch(line) else line for line in lines]
     if any(re.match(r"Q(?:\.\s|\s\s)(?!\w+:)", line) for line in lines):
         lines = [re.sub(r"^([QA])(?:\.\s|\s\s)", r"\1: ", line) for line in lines]
@@ -135,6 +133,13 @@ def _split_run_in_turns(turns: list[Utterance]) -> list[Utterance]:
                 parts[-1][1].append(f"{name}: {text}")
         pieces += [replace(turn, speaker=name, text=" ".join(texts)) for name, texts in parts]
     return pieces
+
+
+def _without_comments(source: Source, lines: list[str]) -> list[str]:
+    count = count_comments(lines)
+    if comments := list(filter(None, lines[:count])):
+        source.note(f"skipped {len(comments)} comment line(s), starting with {comments[0][:60]!r}")
+    return [""] * count + lines[count:]
 
 
 def _without_line_numbers(lines: list[str]) -> list[str]:
