@@ -2,7 +2,7 @@ title: "spacy-turnda"
 description: "Train a dialogue act classifier on a public corpus. See docs/training.md."
 
 vars:
-  corpus: "swda"     # swda, mrda, dyda or ami
+  corpus: "swda"     # swda, mrda, mrda-timed, dyda or ami
   config: "default"  # default, paper, small or large
   overrides: ""      # config settings, such as "system.seed=1 training.max_epochs=3"
   teacher: "training/${vars.corpus}-${vars.config}/model-best"
