@@ -27,12 +27,18 @@ from ..nn.settings import Inventory
 from ..nn.storage import dump_network
 from . import extensions as keys
 from .docs import split_conversations
-from .examples import CHUNK, chunks_of, coded_utterance, input_doc, training_passages
+from .examples import (
+    CHUNK,
+    chunks_of,
+    coded_utterance,
+    input_doc,
+    training_chunks,
+    training_passages,
+)
 from .model import TurnModel
 from .shim import NetworkShim, bundled_acts, read_network
-from .stream import Labeller, best_acts, fill_batches
-
-BATCH_SIZE = 1000
+from .stream import BATCH_SIZE, Labeller, best_acts, fill_batches
+from .teacher import Teacher
 
 
 class TurnDialogueAct(TrainablePipe):
@@ -53,7 +59,7 @@ class TurnDialogueAct(TrainablePipe):
         self.cfg: dict[str, Any] = {}
         self.scorer = scorer
         self.exact = exact
-        self.teacher: Network | None = None
+        self.teacher: Teacher | None = None
         self._added_labels: list[str] = []
 
     @property
@@ -84,10 +90,7 @@ class TurnDialogueAct(TrainablePipe):
 
     def predict(self, docs: Iterable[Doc]) -> numpy.ndarray:
         """(Docs, acts) probabilities."""
-        labeller = self.labeller()
-        batches = fill_batches(split_conversations(docs), BATCH_SIZE)
-        scores = [labeller.score_batch(batch, _read_docs) for batch in batches]
-        return numpy.concatenate(scores) if scores else numpy.empty((0, len(self.labels)))
+        return self.labeller().score_all(split_conversations(docs), _read_docs)
 
     def set_annotations(self, docs: Iterable[Doc], scores: numpy.ndarray) -> None:
         acts = self.labels
@@ -136,9 +139,9 @@ class TurnDialogueAct(TrainablePipe):
     ) -> None:
         """Build a network for the examples' acts. `start_from` and `teacher` name pipelines."""
         acts = labels or self._added_labels
-        self.teacher = _network_of(teacher) if teacher else None
+        self.teacher = Teacher(_network_of(teacher)) if teacher else None
         if self.teacher:
-            acts = self.teacher.inventory.acts
+            acts = self.teacher.network.inventory.acts
         inventory = Inventory.collect(map(coded_utterance, get_examples()), acts)
         blueprint = self.model.attrs["blueprint"]
         if self.teacher and inventory.acts != acts:
@@ -163,10 +166,9 @@ class TurnDialogueAct(TrainablePipe):
         passages = training_passages(examples)
         if not passages:
             return losses
+        taught = self.teacher.logits(training_chunks(examples)) if self.teacher else None
         set_dropout_rate(self.model, drop)
         logits, backprop = self.model.begin_update(passages)
-        with torch.no_grad():
-            taught = self.teacher(passages).logits if self.teacher else None
         utterances = [utterance for passage in passages for utterance in passage.utterances]
         loss, gradient = act_loss(logits, utterances, self.labels, taught)
         backprop(gradient)

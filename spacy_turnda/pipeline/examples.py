@@ -1,7 +1,8 @@
 """Putting a batch of Examples, which spaCy has sorted by length, back into conversations."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -17,12 +18,27 @@ from . import extensions as keys
 CHUNK = "spacy_turnda.chunk"
 
 
+@dataclass(eq=False, repr=False)
 class Chunk:
     """Marks the Examples that train as one passage, and says how to present them."""
 
-    def __init__(self, size: int, present: Callable[[Passage], Passage]) -> None:
-        self.size = size
-        self.present = present
+    conversation: list[Example]
+    rows: range
+    style: Callable[[str], str] = str
+    hidden: Collection[str] = ()
+
+    def present(self, passage: Passage) -> Passage:
+        utterances = [
+            Utterance(
+                self.style(utterance.text),
+                speaker=None if "speaker" in self.hidden else utterance.speaker,
+                act=utterance.act,
+                role=None if "role" in self.hidden else utterance.role,
+                signals=None if "signals" in self.hidden else utterance.signals,
+            )
+            for utterance in passage.utterances
+        ]
+        return Passage(utterances, None if "topic" in self.hidden else passage.topic)
 
     def __deepcopy__(self, memo: Any) -> "Chunk":
         # spaCy copies each Doc's user data before an update, and the mark must stay one object.
@@ -65,12 +81,20 @@ def chunks_of(docs: Iterable[Doc]) -> list[list[Doc]]:
     return list(chunks.values())
 
 
+def training_chunks(examples: Iterable[Example]) -> list[Chunk]:
+    """One for each of `training_passages`. Without the batcher, a chunk is a whole conversation."""
+    return [
+        group[0].predicted.user_data.get(CHUNK) or Chunk(group, range(len(group)))
+        for group in regroup(examples, by_chunk=True)
+    ]
+
+
 def training_passages(examples: Iterable[Example]) -> list[Passage]:
     passages = []
     for group in regroup(examples, by_chunk=True):
         chunk = group[0].predicted.user_data.get(CHUNK)
         gaps = any(_utterance_index(b) != _utterance_index(a) + 1 for a, b in pairwise(group))
-        if gaps or (chunk is not None and len(group) != chunk.size):
+        if gaps or (chunk is not None and len(group) != len(chunk.rows)):
             raise TurndaError(
                 "A training batch has gaps or repeats in a conversation's utterance_index. Use the "
                 "reader spacy_turnda.Corpus.v1 and the batcher "

@@ -7,13 +7,11 @@ import spacy
 from spacy.language import Language
 from spacy.tokens import Doc
 
-from ..conversation import Conversation, Utterance
+from ..conversation import Conversation
 from ..errors import TurndaError
-from .component import BATCH_SIZE, find_component
+from .component import find_component
 from .docs import make_doc
-from .stream import best_acts, fill_batches
-
-Line = tuple[Utterance, Conversation]
+from .stream import BATCH_SIZE, Line, best_acts, fill_batches, read_lines
 
 
 def load_pipeline(model: str | None) -> Language:
@@ -45,10 +43,10 @@ def label_conversations(
     def lines() -> Iterator[Iterator[Line]]:
         for conversation in conversations:
             waiting.append(conversation)
-            yield ((utterance, conversation) for utterance in conversation.utterances)
+            yield ((utterance, conversation.topic) for utterance in conversation.utterances)
 
     for batch in fill_batches(lines(), BATCH_SIZE):
-        scores = labeller.score_batch(batch, _read_lines)
+        scores = labeller.score_batch(batch, read_lines)
         utterances = (utterance for block in batch for utterance, _ in block.items)
         for utterance, label in zip(utterances, best_acts(scores, acts), strict=True):
             utterance.predicted_act, utterance.confidence = label
@@ -68,7 +66,3 @@ def label_docs(nlp: Language, conversations: Iterable[Conversation]) -> Iterator
 
 def _full_id(conversation: Conversation) -> str:
     return f"{conversation.file}:{conversation.id}" if conversation.file else conversation.id
-
-
-def _read_lines(lines: list[Line]) -> tuple[list[Utterance], str | None]:
-    return [utterance for utterance, _ in lines], lines[0][1].topic

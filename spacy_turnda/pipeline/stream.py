@@ -20,8 +20,13 @@ from ..signals.timing import TIMING, Ends, measure_timing
 
 BLOCK = 2048
 LOOKAHEAD = 128
+BATCH_SIZE = 1000
 
 Item = TypeVar("Item")
+Read = Callable[[list[Item]], tuple[list[Utterance], str | None]]
+"""Gives some items' utterances and their topic."""
+Line = tuple[Utterance, str | None]
+"""An utterance and its conversation's topic."""
 
 
 @dataclass(slots=True)
@@ -30,6 +35,10 @@ class Block(Generic[Item]):
 
     items: list[Item]
     ahead: list[Item]
+
+
+def read_lines(lines: list[Line]) -> tuple[list[Utterance], str | None]:
+    return [utterance for utterance, _ in lines], lines[0][1]
 
 
 def cut_blocks(conversation: Iterable[Item]) -> Iterator[Block[Item]]:
@@ -92,12 +101,15 @@ class Labeller:
             carry = carry._replace(ends=measure_timing(carried, _ends(last))[1])
         return (logits.softmax(1) * (logits > BARRED)).cpu().numpy(), carry
 
-    def score_batch(
-        self,
-        batch: list[Block[Item]],
-        read: Callable[[list[Item]], tuple[list[Utterance], str | None]],
-    ) -> numpy.ndarray:
-        """Probabilities for the next batch's items. `read` gives their utterances and topic."""
+    def score_all(self, conversations: Iterable[Iterable[Item]], read: Read[Item]) -> numpy.ndarray:
+        """(items, acts) probabilities."""
+        batches = fill_batches(conversations, BATCH_SIZE)
+        scores = [self.score_batch(batch, read) for batch in batches]
+        acts = len(self.network.inventory.acts)
+        return numpy.concatenate(scores) if scores else numpy.empty((0, acts))
+
+    def score_batch(self, batch: list[Block[Item]], read: Read[Item]) -> numpy.ndarray:
+        """Probabilities for the next batch's items."""
         before, self.carry = self.carry, None
         passages = [Passage(*read(block.items + block.ahead)) for block in batch]
         passages[0].before = before

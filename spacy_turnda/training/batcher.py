@@ -2,15 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from random import Random
 
 import torch
 from spacy.training import Example
 
-from ..conversation import Utterance
 from ..errors import TurndaError
-from ..nn.network import Passage
 from ..pipeline.examples import CHUNK, Chunk, input_doc, regroup
 from ..pipeline.extensions import conversation_key
 from .styles import STYLES, check_styles
@@ -37,27 +34,27 @@ class ConversationBatcher:
 
     def __call__(self, examples: Iterable[Example]) -> Iterator[list[Example]]:
         conversations = sorted(regroup(examples), key=_unshuffled)
-        chunks = [chunk for conversation in conversations for chunk in self._cut(conversation)]
+        chunks = [(whole, rows) for whole in conversations for rows in self._cut(len(whole))]
         self.random.shuffle(chunks)
         batch: list[Example] = []
-        for chunk in chunks:
+        for conversation, rows in chunks:
             # Close the batch wherever it comes nearer to its size.
-            if batch and len(batch) + len(chunk) / 2 > self.size:
+            if batch and len(batch) + len(rows) / 2 > self.size:
                 yield batch
                 batch = []
-            mark = self._mark(len(chunk))
-            for example in chunk:
-                example.predicted.user_data[CHUNK] = mark
-            batch += chunk
+            mark = self._mark(conversation, rows)
+            for row in rows:
+                conversation[row].predicted.user_data[CHUNK] = mark
+                batch.append(conversation[row])
         if batch:
             yield batch
 
-    def _cut(self, conversation: list[Example]) -> Iterator[list[Example]]:
+    def _cut(self, utterances: int) -> Iterator[range]:
         """Cut at a new offset each time. Some chunks crumble, to teach scant context."""
         size = self.chunk_size
-        offset = self.random.randrange(size) if len(conversation) > size else 0
-        for start in range(-offset, len(conversation), size):
-            chunk = conversation[max(start, 0) : start + size]
+        offset = self.random.randrange(size) if utterances > size else 0
+        for start in range(-offset, utterances, size):
+            chunk = range(utterances)[max(start, 0) : start + size]
             if self.random.random() >= self.short_chunks:
                 yield chunk
                 continue
@@ -66,26 +63,12 @@ class ConversationBatcher:
                 yield chunk[:length]
                 chunk = chunk[length:]
 
-    def _mark(self, size: int) -> Chunk:
+    def _mark(self, conversation: list[Example], rows: range) -> Chunk:
         kinds = ("speaker", "role", "signals", "topic")
         hidden = {kind for kind in kinds if self.random.random() < self.hide_inputs}
-        return Chunk(size, partial(_present, style=self.random.choice(self.styles), hidden=hidden))
+        return Chunk(conversation, rows, STYLES[self.random.choice(self.styles)], hidden)
 
 
 def _unshuffled(conversation: list[Example]) -> tuple[str, str]:
     first = input_doc(conversation[0])
     return str(conversation_key(first)), first.text
-
-
-def _present(passage: Passage, style: str, hidden: set[str]) -> Passage:
-    utterances = [
-        Utterance(
-            STYLES[style](utterance.text),
-            speaker=None if "speaker" in hidden else utterance.speaker,
-            act=utterance.act,
-            role=None if "role" in hidden else utterance.role,
-            signals=None if "signals" in hidden else utterance.signals,
-        )
-        for utterance in passage.utterances
-    ]
-    return Passage(utterances, None if "topic" in hidden else passage.topic)
