@@ -96,7 +96,8 @@ def _identify_run(nlp: Language) -> str:
             digest.update(file.read_bytes())
     for _, pipe in nlp.pipeline:
         if isinstance(pipe, TurnDialogueAct):
-            for network in filter(None, (pipe.shim.network, pipe.teacher and pipe.teacher.network)):
+            teachers = [pipe.teacher.network] if pipe.teacher else []
+            for network in [pipe.shim.network, *teachers]:
                 for parameter in network.parameters():
                     digest.update(parameter.detach().cpu().contiguous().numpy().data)
     return digest.hexdigest()
