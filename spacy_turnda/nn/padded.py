@@ -2,10 +2,24 @@
 
 from typing import Any, Self
 
+import numpy
 import torch
 from torch import Tensor, nn
 
-from .packing import Packing
+from .packing import Packing, to_device
+
+# What one more call of the model costs, in tokens. A GPU spends it on launching kernels.
+CPU_CALL, GPU_CALL = 128, 8192
+
+
+def split_for_padding(lengths: list[int], call: int) -> list[list[int]]:
+    """Cut rising lengths wherever that saves more padding than a call costs."""
+    longest = numpy.maximum.accumulate(lengths)
+    saved = (longest[-1] - longest) * numpy.arange(1, len(lengths) + 1)
+    if saved.max() <= call:
+        return [lengths]
+    cut = saved.argmax() + 1
+    return split_for_padding(lengths[:cut], call) + split_for_padding(lengths[cut:], call)
 
 
 class PaddedEncoder(nn.Module):
@@ -38,16 +52,22 @@ class PaddedEncoder(nn.Module):
     def forward(
         self, packing: Packing, added: Tensor | None = None, dropout_from: int | None = None
     ) -> Tensor:
-        lengths = torch.tensor(packing.lengths, device=packing.device)
-        mask = torch.arange(max(packing.lengths), device=packing.device) < lengths[:, None]
         tokens = self.model.get_input_embeddings()(packing.ids)
-        padded = tokens.new_zeros(*mask.shape, tokens.shape[1])
-        padded[mask] = tokens if added is None else tokens + added
+        tokens = tokens if added is None else tokens + added
+        batches = split_for_padding(packing.lengths, CPU_CALL if tokens.is_cpu else GPU_CALL)
+        parts = tokens.split([sum(lengths) for lengths in batches])
         try:
             if dropout_from is not None:
                 self.model.train()
-            hidden = self.model(inputs_embeds=padded, attention_mask=mask.long()).last_hidden_state
+            return torch.cat(list(map(self._run, parts, batches)))[packing.cls_rows]
         finally:
             if dropout_from is not None:
                 self.model.eval()
-        return hidden[mask][packing.cls_rows]
+
+    def _run(self, tokens: Tensor, lengths: list[int]) -> Tensor:
+        """(tokens, width) in and out."""
+        ends = to_device(lengths, tokens.device)
+        mask = torch.arange(max(lengths), device=tokens.device) < ends[:, None]
+        padded = tokens.new_zeros(*mask.shape, tokens.shape[1])
+        padded[mask] = tokens
+        return self.model(inputs_embeds=padded, attention_mask=mask.long()).last_hidden_state[mask]

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from spacy_turnda.nn.attention import attend_by_runs, attend_without_gradients
 from spacy_turnda.nn.bert import dropout
 from spacy_turnda.nn.packing import batch_by_length
+from spacy_turnda.nn.padded import split_for_padding
 from spacy_turnda.nn.tokens import Group
 
 quick = settings(derandomize=True, deadline=None, max_examples=40)
@@ -73,3 +74,13 @@ def test_batches_are_sorted_even_and_keep_every_lane_busy(lengths, lanes):
     sizes = [sum(len(group.ids) for group in batch) for batch in batches]
     assert len(batches) == 1 or len(batches) % lanes == 0
     assert all(size < 120 + 12 and size > max(sizes) - 2 * 12 for size in sizes)
+
+
+@quick
+@given(st.lists(st.integers(2, 256), min_size=1, max_size=60), st.integers(0, 500))
+def test_splitting_keeps_the_order_and_never_costs_more(lengths, call):
+    for order in (lengths, sorted(lengths)):
+        batches = split_for_padding(order, call)
+        assert [length for batch in batches for length in batch] == order
+        cost = sum(call + len(batch) * max(batch) for batch in batches)
+        assert cost <= call + len(order) * max(order)

@@ -101,6 +101,19 @@ def test_a_bert_that_only_looks_packable_falls_back(change, build, tiny_tokenize
     torch.testing.assert_close(cls_vectors(build(model)), expected, atol=1e-4, rtol=0)
 
 
+@pytest.mark.parametrize("kind", ["mpnet", "modernbert"])
+def test_short_texts_are_not_padded_to_a_long_one(kind):
+    model, shapes = random_model(kind), []
+    groups = [Group((2, word, 3)) for word in range(5, 25)] + [Group((2, *range(5, 65), 3))]
+    expected = [model(torch.tensor([group.ids])).last_hidden_state[0, 0] for group in groups]
+    model.register_forward_pre_hook(
+        lambda _, __, given: shapes.append(given["attention_mask"].shape), with_kwargs=True
+    )
+    vectors = pack_if_exact(model)(Packing(groups, CPU))
+    assert shapes == [(20, 3), (1, 62)]
+    torch.testing.assert_close(vectors, torch.stack(expected), atol=1e-4, rtol=0)
+
+
 @pytest.mark.parametrize("kind", ["bert", "roberta", "modernbert"])
 def test_a_window_gives_each_utterance_its_own_row(kind):
     model = random_model(kind)
