@@ -4,7 +4,7 @@ import csv
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
-from itertools import takewhile
+from itertools import dropwhile, takewhile, zip_longest
 from typing import Any
 
 from ..errors import InputError
@@ -120,14 +120,19 @@ def timed_header(text: str, mark: str) -> list[str]:
 
 def has_cells_after_the_talk(lines: list[str]) -> bool:
     """Whether untimed lines are tab-separated cells, with sentences in a column before the last."""
-    rows = [_cells(line.rstrip(), "\t") for line in lines]
-    if len(set(map(len, rows))) > 1 or any(re.fullmatch(CLOCK, cell) for cell in rows[0]):
+    # Rules, fences and titles are no rows. A later line without cells may be wrapped talk.
+    rows = [_cells(line.rstrip(), "\t") for line in lines if re.search(r"[^\W_]", line)]
+    rows = list(dropwhile(lambda row: len(row) < 2 and not _is_sentence(row[0]), rows))
+    if len(rows) < 3 or min(map(len, rows)) < 2 or any(re.fullmatch(CLOCK, c) for c in rows[0]):
         return False
-    ends = [
-        sum(cell.endswith((".", "?", "!")) and not is_name(cell) for cell in column)
-        for column in zip(*rows, strict=True)
-    ]
-    return not ends[-1] and max(ends) * 2 > len(rows)
+    columns = list(zip_longest(*rows, fillvalue=""))
+    ends = [sum(map(_is_sentence, column)) for column in columns]
+    # One filled cell could be a stray tab in what was said.
+    return not ends[-1] and filled(columns[-1]) > 1 and max(ends) * 2 > len(rows)
+
+
+def _is_sentence(cell: str) -> bool:
+    return cell.endswith((".", "?", "!")) and not is_name(cell)
 
 
 def in_chat_order(source: Source, text: str) -> str:

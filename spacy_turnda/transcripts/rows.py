@@ -9,6 +9,7 @@ from functools import cached_property
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 from ..errors import InputError
@@ -105,6 +106,9 @@ def _read_delimited(source: Source, known: KnownHeader) -> Table:
     csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
     lines = source.head.split("\n")[:_SAMPLE_ROWS]
     tops = {mark: list(csv.reader(lines, delimiter=mark)) for mark in ",\t;|"}
+    # Editors strip the tabs before a row's empty last cells.
+    usual = mode([len(row) for row in tops["\t"] if len(row) > 1] or [0])
+    tops["\t"] = [row + [""] * (usual - len(row)) if row[1:] else row for row in tops["\t"]]
 
     def fit(mark: str) -> tuple[int, int]:
         header = tops[mark][find_header(tops[mark], known)]

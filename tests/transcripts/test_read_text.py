@@ -338,6 +338,31 @@ def test_a_column_after_the_talk_is_not_talk(read):
         read("a.txt", "".join(f"{text}\t{who}\n" for who, text in said))
 
 
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Call 7\n\n{0}\task\n{1}\tanswer\n{2}\tpraise\n",
+        "Call 7\t\t\n\t\t\n{0}\task\n{1}\tanswer\n{2}\tpraise\n\t\t\n",
+        "```txt\n{0}\task\n   \n{1}\tanswer\n{2}\tpraise\n```\n",
+        "{0}\task\n{1}\t\n{2}\tpraise\n",
+        "{0}\n{1}\tanswer\n{2}\tpraise\n",
+    ],
+)
+@pytest.mark.parametrize("name", ["a.txt", "a.tsv"])
+def test_a_column_after_the_talk_is_found_among_titles_and_gaps(read, layout, name):
+    said = [("Ana", "Did it arrive?"), ("Ben", "Yes, it did."), ("Ana", "Good to hear.")]
+    found = read(name, layout.format(*map("\t".join, said)))
+    assert [(u.speaker, u.text) for u in found] == said
+
+
+@pytest.mark.parametrize(
+    "layout", ["{0}\tand more\n{1}\n{2}\n", "{0}\tx\nand more\n{1}\tx\n{2}\tx\n"]
+)
+def test_a_stray_tab_or_a_wrapped_line_loses_no_talk(read, layout):
+    content = layout.format("Ana\tDid it arrive?", "Ben\tYes, it did.", "Ana\tGood to hear.")
+    assert "and more" in " ".join(u.text for u in read("a.txt", content))
+
+
 @pytest.mark.parametrize("names", [["Q.", "A."], ["1.", "2."], ["Dr.", "Pt."]])
 def test_a_full_stop_after_a_name_does_not_make_it_the_talk(read, names):
     found = read("a.txt", "".join(f"{name}\tdid it arrive\n" for name in names * 2))
