@@ -6,6 +6,7 @@ vars:
   config: "default"  # default, paper, small or large
   overrides: ""      # config settings, such as "system.seed=1 training.max_epochs=3"
   teacher: "training/${vars.corpus}-${vars.config}/model-best"
+  device: "auto"     # cpu, cuda or cuda:N
   version: "0.1.0"   # of the package
   skip: ""           # experiments that `reproduce` leaves out
 
@@ -24,6 +25,7 @@ workflows:
   train: [check-vars, convert, fit, evaluate]
   distil: [check-vars, convert, fit-student]
 
+# No script has quotes in it: on Windows, they would be passed on to the program.
 commands:
   - name: check-vars
     help: "Refuse a misspelt var"
@@ -40,14 +42,14 @@ commands:
   - name: fit
     help: "Train, on a GPU if there is one"
     script:
-      - "python -m spacy_turnda.workflow fit ${vars.corpus} ${vars.config} --overrides '${vars.overrides}'"
+      - "python -m spacy_turnda.workflow fit ${vars.corpus} ${vars.config} --device ${vars.device} ${vars.overrides}"
     deps:
       - "corpus/${vars.corpus}"
 
   - name: evaluate
     help: "Score the best dev checkpoint on whole test conversations, in every text style"
     script:
-      - "python -m spacy_turnda.workflow evaluate ${vars.corpus} ${vars.corpus}-${vars.config} --model training/${vars.corpus}-${vars.config}/model-best"
+      - "python -m spacy_turnda.workflow evaluate ${vars.corpus} ${vars.corpus}-${vars.config} --model training/${vars.corpus}-${vars.config}/model-best --device ${vars.device}"
     deps:
       - "training/${vars.corpus}-${vars.config}/model-best"
 
@@ -61,8 +63,8 @@ commands:
   - name: fit-student
     help: "Teach a small, fast model what the teacher knows, and score it"
     script:
-      - "python -m spacy_turnda.workflow fit ${vars.corpus} student --teacher '${vars.teacher}' --overrides '${vars.overrides}'"
-      - "python -m spacy_turnda.workflow evaluate ${vars.corpus} ${vars.corpus}-student --model training/${vars.corpus}-student/model-best"
+      - "python -m spacy_turnda.workflow fit ${vars.corpus} student --device ${vars.device} paths.teacher=${vars.teacher} ${vars.overrides}"
+      - "python -m spacy_turnda.workflow evaluate ${vars.corpus} ${vars.corpus}-student --model training/${vars.corpus}-student/model-best --device ${vars.device}"
     deps:
       - "${vars.teacher}"
 
@@ -70,22 +72,24 @@ commands:
     help: "Rerun the paper's experiments, and set the figures beside the published ones"
     script:
       - "python -m spacy_turnda.workflow check-vars"
-      - "python -m spacy_turnda.workflow reproduce --skip '${vars.skip}'"
+      - "python -m spacy_turnda.workflow reproduce --device ${vars.device} ${vars.skip}"
 
   - name: bundle
     help: "Rebuild the model that ships inside the package. Takes hours without a GPU."
     script:
       - "python -m spacy_turnda.workflow convert bundled"
-      - "python -m spacy_turnda.workflow fit bundled large"
-      - "python -m spacy_turnda.workflow fit bundled student --teacher training/bundled-large/model-best"
+      - "python -m spacy_turnda.workflow fit bundled large --device ${vars.device}"
       - >-
-        python -m spacy_turnda.workflow fit bundled student --name bundled-tuned --overrides
-        'initialize.components.turn_dialogue_act.start_from=training/bundled-student/model-best
-        training.max_epochs=2 training.optimizer.learn_rate.peak=0.0005'
+        python -m spacy_turnda.workflow fit bundled student --device ${vars.device}
+        paths.teacher=training/bundled-large/model-best
       - >-
-        python -m spacy_turnda.workflow fit bundled student --name bundled-shallow
-        --teacher training/bundled-tuned/model-best --overrides
-        'initialize.components.turn_dialogue_act.start_from=training/bundled-tuned/model-best
-        initialize.components.turn_dialogue_act.keep_layers=2 training.batcher.size=256'
-      - "python -m spacy_turnda.workflow bundle training/bundled-shallow/model-last"
-      - "python -m spacy_turnda.workflow evaluate bundled bundled"
+        python -m spacy_turnda.workflow fit bundled student --name bundled-tuned --device ${vars.device}
+        initialize.components.turn_dialogue_act.start_from=training/bundled-student/model-best
+        training.max_epochs=2 training.optimizer.learn_rate.peak=0.0005
+      - >-
+        python -m spacy_turnda.workflow fit bundled student --name bundled-shallow --device ${vars.device}
+        paths.teacher=training/bundled-tuned/model-best
+        initialize.components.turn_dialogue_act.start_from=training/bundled-tuned/model-best
+        initialize.components.turn_dialogue_act.keep_layers=2 training.batcher.size=256
+      - "python -m spacy_turnda.workflow bundle training/bundled-shallow/model-last --device ${vars.device}"
+      - "python -m spacy_turnda.workflow evaluate bundled bundled --device ${vars.device}"

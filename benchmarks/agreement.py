@@ -28,7 +28,7 @@ def main(corpus: str, model: str | None = None) -> None:
     for talk in talks:
         live = LiveConversation(nlp)
         labels["live"] += [live.add(u.speaker, u.text)._.dialogue_act for u in talk.utterances]
-    find_component(nlp).exact = True
+    find_component(nlp).tagger.exact = True
     labels["float32"] = batch()
     for name, acts in labels.items():
         accuracy = score_acts(coded, acts)["accuracy"]

@@ -14,7 +14,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from spacy_turnda.corpora import read_corpus
 from spacy_turnda.nn.turns import take_turns
-from spacy_turnda.training.styles import STYLES
+from spacy_turnda.training.styles import STYLES, styler
 
 
 class Model(torch.nn.Module):
@@ -52,7 +52,7 @@ def main() -> None:
     optimizer = torch.optim.Adam([p for p in model.parameters() if p.requires_grad], 1e-4)
 
     def tokenize(chunk: list):
-        texts = [STYLES[options.style](utterance.text) for utterance in chunk]
+        texts = [styler("swda-train-0", options.style)(utterance.text) for utterance in chunk]
         return tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
 
     def step(chunk: list) -> int:

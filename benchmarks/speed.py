@@ -162,7 +162,7 @@ def main() -> None:
     from spacy_turnda.pipeline.labelling import load_pipeline
 
     course = lay_out(options)
-    network = find_component(load_pipeline(options.model)).shim.network
+    network = find_component(load_pipeline(options.model)).tagger.network
     facts, shape = describe_texts(course, network), network.encoder.transformer.shape
     exact = peers.authors(course.encoder, course.device)(course.checks, peers.CHUNK)
     print(f"turnda: {options.model or 'bundled'}, {shape.depth} layers of width {shape.width}.")

@@ -6,7 +6,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from spacy_turnda.corpora import read_corpus
-from spacy_turnda.training.styles import plain
+from spacy_turnda.training.styles import styler
 
 ROOT = Path(__file__).parents[1]
 TEXT_SETS = {"meetings": "ami", "calls": "swda", "chat": "dyda"}
@@ -19,6 +19,7 @@ def read_lines(corpus: str) -> Iterator[Line]:
     """The test split, then dev and train for runs that need more."""
     splits = read_corpus(corpus, ROOT / "assets")
     for conversation in splits["test"] + splits["dev"] + splits["train"]:
+        plain = styler(conversation.id, "plain")
         for utterance in conversation.utterances:
             if text := plain(utterance.text):
                 yield conversation.id, utterance.speaker, text

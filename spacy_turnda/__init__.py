@@ -1,38 +1,16 @@
 """Dialogue act classification for spaCy."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from .lazy import import_on_use
 
-if TYPE_CHECKING:
-    from .conversation import Conversation, Utterance
-    from .errors import InputError, TurndaError
-    from .pipeline.docs import make_docs
-    from .pipeline.live import LiveConversation
-    from .transcripts import read_conversations
-
-__all__ = [
-    "Conversation",
-    "InputError",
-    "LiveConversation",
-    "TurndaError",
-    "Utterance",
-    "make_docs",
-    "read_conversations",
-]
-
-# Imported on first use: every `spacy.blank` on the machine imports this package.
+# Every `spacy.blank` on the machine imports this package.
 _HOMES = {
-    "Conversation": ".conversation",
-    "InputError": ".errors",
-    "LiveConversation": ".pipeline.live",
-    "TurndaError": ".errors",
-    "Utterance": ".conversation",
-    "make_docs": ".pipeline.docs",
-    "read_conversations": ".transcripts",
+    ".conversation": "Conversation Utterance",
+    ".errors": "InputError TurndaError",
+    ".pipeline.docs": "make_docs",
+    ".pipeline.extensions": "register_extensions",
+    ".pipeline.live": "LiveConversation",
+    ".report.frames": "to_frame",
+    ".tagger": "Tagger",
+    ".transcripts": "read_conversations",
 }
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name], __name__), name)
+__getattr__, __all__ = import_on_use(__name__, _HOMES)

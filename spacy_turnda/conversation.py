@@ -1,7 +1,10 @@
 """The plain data that readers produce, the model labels and reports show."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
+
+GROUP_UTTERANCES = 4000
 
 
 @dataclass(slots=True)
@@ -25,6 +28,18 @@ class Utterance:
     """Where it stands in its file, counted from 1."""
     predicted_act: str | None = None
     confidence: float | None = None
+    turn: int | None = None
+    """The turn that a reader cut it from, counted from 0 in its conversation."""
+    offsets: tuple[int, int] | None = None
+    """Where it starts and ends in that turn's text, in characters."""
+    reply_to: int | None = None
+    """The index, in its conversation, of the utterance that it responds to."""
+
+    @property
+    def coded_acts(self) -> tuple[str, ...]:
+        """The acts that it may be: none if it is uncoded."""
+        act = self.act or ()
+        return (act,) if isinstance(act, str) else tuple(act)
 
 
 @dataclass(slots=True)
@@ -35,3 +50,19 @@ class Conversation:
     utterances: list[Utterance] = field(default_factory=list)
     topic: str | None = None
     file: str | None = None
+
+
+def gather(conversations: Iterable[Conversation]) -> Iterator[list[Conversation]]:
+    """Whole conversations in groups of some thousand utterances, each labelled on its own.
+
+    The groups never depend on which process labels them, so neither does the model's rounding.
+    """
+    group, size = [], 0
+    for conversation in conversations:
+        group.append(conversation)
+        size += len(conversation.utterances)
+        if size >= GROUP_UTTERANCES:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

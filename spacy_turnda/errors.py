@@ -1,6 +1,14 @@
 """Errors that a user can mend. The command line shows them without a traceback."""
 
+from collections.abc import Callable
 from os import PathLike
+
+Note = Callable[[str], object]
+"""Hears what the user should know, where that is no error."""
+
+
+def ignore_note(note: str) -> None:
+    pass
 
 
 class TurndaError(ValueError):

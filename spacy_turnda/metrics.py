@@ -7,6 +7,12 @@ from typing import Any
 
 CALIBRATION_BINS = 15
 BOOTSTRAP_SAMPLES = 2000
+TRAINING_SCORES = {
+    "acc": "accuracy",
+    "kappa": "kappa",
+    "macro_f": "macro_f1",
+    "per_type": "per_act",
+}
 # What a prediction of None is scored as: the model knew no act for the speaker's role.
 NO_ACT = "(no act)"
 
@@ -48,6 +54,17 @@ def score_acts(
             ]
         )
     return scores
+
+
+def training_scores(
+    attribute: str, gold: Iterable[str | Sequence[str] | None], predicted: Iterable[str | None]
+) -> dict[str, Any]:
+    """Under the names that a config's `score_weights` use. All are None if nothing is coded."""
+    figures = score_acts(gold, predicted)
+    return {
+        f"{attribute}_{name}": figures[figure] if figures["n"] else None
+        for name, figure in TRAINING_SCORES.items()
+    }
 
 
 def kappa_interval(

@@ -5,7 +5,7 @@ import spacy
 
 from spacy_turnda import make_docs
 from spacy_turnda.acts import ACTS
-from spacy_turnda.pipeline.shim import BUNDLED
+from spacy_turnda.locations import BUNDLED
 from spacy_turnda.training.styles import bare
 
 STORY = [("A", "So we drove up to the lake on Saturday."), ("A", "And the road was flooded.")]

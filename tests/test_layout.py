@@ -4,6 +4,7 @@ import ast
 import subprocess
 import sys
 from configparser import ConfigParser
+from graphlib import TopologicalSorter
 from importlib.metadata import EntryPoint
 from importlib.util import resolve_name
 from pathlib import Path
@@ -17,14 +18,14 @@ SETUP.read(ROOT / "setup.cfg")
 
 # A module imports from its own part, and from rows above it.
 ROWS = [
-    "conversation errors acts",
-    "transcripts corpora",
-    "signals",
+    "conversation errors acts lazy stopping",
+    "locations transcripts corpora",
+    "signals mapping",
     "nn",
     "metrics",
-    "study",
-    "pipeline",
+    "study tagger",
     "training",
+    "pipeline",
     "coding",
     "report",
     "archive",
@@ -33,6 +34,7 @@ ROWS = [
 ROW = {part: number for number, row in enumerate(ROWS) for part in row.split()}
 BARRED = {
     "nn": {"spacy", "thinc"},
+    "tagger": {"spacy", "thinc"},
     "metrics": {"nn", "torch"},
     "study": {"nn", "torch"},
 }
@@ -72,6 +74,20 @@ def test_modules_import_only_from_rows_above():
     assert not faults
 
 
+def test_no_modules_import_each_other_in_a_circle():
+    files = {
+        ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file
+        for file in PACKAGE.rglob("*.py")
+    }
+    imports = {
+        module: {
+            name if name in files else name.rpartition(".")[0] for name in imported_names(file)
+        }
+        for module, file in files.items()
+    }
+    assert set(TopologicalSorter(imports).static_order()) >= files.keys()
+
+
 def test_setup_lists_every_package():
     found = {".".join(file.relative_to(ROOT).parts[:-1]) for file in PACKAGE.rglob("*.py")}
     assert set(SETUP["options"]["packages"].split()) == found | {"spacy_turnda.configs"}
@@ -105,5 +121,5 @@ nlp.add_pipe("turn_dialogue_act")
 assert nlp("Did it arrive?")._.dialogue_act
 """
     output = subprocess.check_output([sys.executable, "-c", script], text=True, timeout=120)
-    light = {"conversation", "errors", "pipeline", "pipeline.extensions", "pipeline.factory"}
+    light = {"conversation", "errors", "lazy", "pipeline", "pipeline.factory"}
     assert set(output.split()) <= light

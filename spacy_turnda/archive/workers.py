@@ -40,7 +40,7 @@ def _start_worker(jobs: int) -> None:
     threading.Thread(target=_end_with_parent, daemon=True).start()
     import torch
 
-    from ..pipeline import labelling  # noqa: F401
+    from .. import tagger  # noqa: F401
 
     threads = max(1, torch.get_num_threads() // jobs)
     torch.set_num_threads(threads)

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from ..errors import TurndaError
+from ..stopping import exiting_when_stopped
 from . import commands
 from .messages import show_error
 
@@ -45,7 +46,8 @@ def turnda(
 def main(args: list[str] | None = None) -> None:
     # Typer itself ends quietly on a closed pipe and on Ctrl-C.
     try:
-        app(args, prog_name="turnda")
+        with exiting_when_stopped():
+            app(args, prog_name="turnda")
     except (TurndaError, OSError) as error:
         show_error(error)
         sys.exit(1)

@@ -12,6 +12,10 @@ import typer
 
 from ..conversation import Conversation
 from ..errors import InputError, TurndaError
+from ..report.destination import as_text
+from ..report.rows import utterance_rows
+from ..report.speakers import speaker_rows
+from ..report.text_files import cell_text, write_csv, write_jsonl
 
 if TYPE_CHECKING:
     from spacy.language import Language
@@ -78,7 +82,6 @@ def write_docbin(
     """Unlike the other formats, this runs the whole pipeline."""
     from ..pipeline.docbin import to_docbin
     from ..pipeline.labelling import label_docs
-    from ..report.text_files import cell_text
 
     # A file's name need not be UTF-8.
     named = (replace(c, id=cell_text(c.id), file=cell_text(c.file)) for c in conversations)
@@ -102,11 +105,7 @@ def write_labels(
     one_table: bool,
 ) -> None:
     """`one_table` is that of `write_csv`."""
-    from ..report.destination import as_text
-    from ..report.rows import utterance_rows
-    from ..report.speakers import speaker_rows
     from ..report.terminal import write_table
-    from ..report.text_files import write_csv, write_jsonl
 
     if format == Format.XLSX:
         from ..report.workbook import write_workbook

@@ -2,22 +2,25 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import typer
 
 from ..conversation import Conversation
 from ..errors import InputError, TurndaError
+from ..report.destination import open_output
+from ..report.rows import COLUMNS
+from ..transcripts import find_transcripts, read_conversations, read_tables
+from ..transcripts.source import NotATranscript
 from .messages import show_note
 from .tally import Tally
 
 
 def find_inputs(paths: list[Path], output: Path | None) -> list[Path]:
     """The files to read, without what an earlier run left at `output`."""
-    from ..transcripts import find_transcripts
-
     files = find_transcripts(paths, show_note)
     if output is None:
         return files
@@ -28,13 +31,23 @@ def find_inputs(paths: list[Path], output: Path | None) -> list[Path]:
         # Unless its journal vouches for them, a folder with files in it is refused later.
         return [file for file in files if not file.resolve().is_relative_to(inside)]
     others = [file for file in files if not _is_same_file(file, output)]
-    refuse_to_overwrite(output, paths)
+    _refuse_to_overwrite(output, paths)
     if len(others) < len(files) and not _labels_any(output, others):
-        refuse_to_overwrite(output, files)
+        _refuse_to_overwrite(output, files)
     return others
 
 
-def refuse_to_overwrite(output: Path, files: list[Path]) -> None:
+@contextmanager
+def open_outputs(inputs: list[Any], *paths: Path | None) -> Iterator[list[BinaryIO | None]]:
+    """Open them before the work, so that a bad path does not cost the whole run."""
+    files = find_transcripts(filter(None, inputs))
+    for path in filter(None, paths):
+        _refuse_to_overwrite(path.expanduser(), files)
+    with ExitStack() as stack:
+        yield [stack.enter_context(open_output(p.expanduser())) if p else None for p in paths]
+
+
+def _refuse_to_overwrite(output: Path, files: list[Path]) -> None:
     if any(_is_same_file(file, output) for file in files):
         raise TurndaError(f"{output} is one of the inputs. Write somewhere else.")
 
@@ -48,9 +61,6 @@ def _is_same_file(file: Path, output: Path) -> bool:
 def _labels_any(output: Path, files: list[Path]) -> bool:
     """Whether `output` is in our layout and about one of `files`. Labels whose transcripts
     are gone may be the only copy of the talk, so they count as a transcript."""
-    from ..report.rows import COLUMNS
-    from ..transcripts import read_tables
-
     if output.suffix.lower() == ".txt":
         with output.open(encoding="utf-8", errors="replace") as text:
             title, _, heading = (text.readline(1000).strip() for _ in range(3))
@@ -72,9 +82,6 @@ def read_inputs(
     files: list[Path], paths: list[Path], tally: Tally, **options: Any
 ) -> Iterator[Conversation]:
     """Read `files`, which were found under `paths`. Only one that was named has to hold talk."""
-    from ..transcripts import read_conversations
-    from ..transcripts.source import NotATranscript
-
     named = {"stdin", *map(str, paths)}
 
     def on_error(error: InputError) -> None:

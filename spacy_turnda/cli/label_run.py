@@ -8,12 +8,13 @@ from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ..archive.chunks import label_here, label_on_workers
 from ..archive.fingerprint import fingerprint
 from ..archive.workers import cluster_workers, local_workers
 from ..conversation import Conversation
 from ..errors import InputError, TurndaError
+from ..mapping import Mapping
 from ..report.destination import open_output
+from ..signals import SignalSettings
 from .formats import Format, within_limit, write_docbin, write_labels
 from .inputs import merge_speakers, read_inputs
 from .messages import show_note
@@ -28,10 +29,11 @@ class LabelRun:
     files: list[Path]
     reading: dict[str, Any]
     """Keywords of `read_conversations`."""
-    preparing: dict[str, Any]
-    """Keywords of `prepare`."""
+    mapping: Mapping
+    recordings: SignalSettings
     merges: dict[str, str]
     model: str | None
+    device: str | None
     format: Format
     by_speaker: bool
     jobs: int
@@ -59,14 +61,13 @@ class LabelRun:
 
     def write_parts(self, folder: Path) -> None:
         from ..archive.parts import open_parts
-        from ..coding.mapping import as_mapping
 
-        mapping = as_mapping(self.preparing["mapping"]).to_dict()
+        inputs = {key: getattr(self.recordings, key) for key in ("folder", "offset", "frame_rate")}
         settings = {
             "model": fingerprint(self.model),
             "format": [self.format, self.by_speaker],
             "way of reading": [self.reading, self.merges],
-            "choice of roles and signals": self.preparing | {"mapping": mapping},
+            "choice of roles and signals": inputs | {"mapping": self.mapping.to_dict()},
         }
         with open_parts(folder, self.paths, self.files, self.format.suffix, settings) as parts:
             if parts.finished:
@@ -102,25 +103,38 @@ class LabelRun:
             elif self.jobs > 1:
                 workers = stack.enter_context(local_workers(self.jobs))
 
-            from ..coding.preparing import prepare
-            from ..pipeline.labelling import act_names, load_pipeline
+            # Only now, so that the workers import torch while this process does.
+            from ..archive.chunks import label_on_workers
+            from ..tagger import Tagger
 
-            nlp = load_pipeline(self.model)
+            if self.format == Format.SPACY:
+                from ..pipeline.labelling import load_pipeline, tagger_of
+
+                nlp = load_pipeline(self.model, self.device)
+                tagger = tagger_of(nlp)
+            else:
+                tagger = Tagger.load(self.model, "cpu" if workers else self.device)
+            tagger = tagger.with_mapping(self.mapping)
             advance = stack.enter_context(progress_bar(progress))
             counted = self.tally.count(conversations)
-            ready = prepare(nlp, counted, on_note=show_note, **self.preparing)
+            ready = tagger.add_recorded_signals(counted, self.recordings, show_note)
             if self.format == Format.SPACY:
-                yield ready, partial(write_docbin, nlp, advance=advance)
+                yield map(tagger.set_roles, ready), partial(write_docbin, nlp, advance=advance)
                 return
             write = partial(
                 write_labels,
                 format=self.format,
-                acts=act_names(nlp),
+                acts=tagger.acts,
                 model=self.model,
                 by_speaker=self.by_speaker,
                 one_table=one_table,
             )
             if workers:
-                yield label_on_workers(workers, self.model, ready, advance), write
+                options: dict[str, Any] = {
+                    "model": self.model,
+                    "mapping": self.mapping,
+                    "device": self.device,
+                }
+                yield label_on_workers(workers, ready, advance, **options), write
             else:
-                yield label_here(nlp, ready, advance), write
+                yield tagger.label(ready, advance), write

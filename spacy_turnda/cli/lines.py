@@ -10,11 +10,10 @@ from typing import TextIO
 from ..conversation import Conversation, Utterance
 from ..errors import InputError
 from ..metrics import NO_ACT
-from ..pipeline.labelling import load_pipeline
 from ..report.rows import COLUMNS, Row, utterance_rows
 from ..report.terminal import printable
 from ..report.text_files import csv_cells, write_jsonl
-from ..service.session import Session
+from ..tagger import Tagger
 from ..transcripts import parse_time
 from ..transcripts.names import AFTER_NAME, NAME, choose_names, clean_name
 from ..transcripts.source import visible
@@ -25,15 +24,15 @@ _NAMED = re.compile(rf"({NAME})\s?{AFTER_NAME}(.*)")
 
 
 def label_lines(
-    model: str | None, stream: TextIO, format: Format, merges: dict[str, str], tally: Tally
+    tagger: Tagger, stream: TextIO, format: Format, merges: dict[str, str], tally: Tally
 ) -> None:
-    session = Session(load_pipeline(model))
+    live = tagger.live()
     if format == Format.CSV:
         csv.writer(stream).writerow(COLUMNS)
         stream.flush()
     for index, utterance in enumerate(_read_lines(tally)):
         utterance.speaker = merges.get(utterance.speaker or "", utterance.speaker)
-        session.add(utterance)
+        live.label(utterance)
         [row] = utterance_rows([Conversation("stdin", [utterance], file="stdin")])
         _write(row | {"index": index}, stream, format)
         stream.flush()

@@ -1,21 +1,15 @@
 """Training and validating on a coding scheme of one's own. docs/own-codes.md is the guide."""
 
-from .checking import check
-from .dataset import CodedSet, read_coded
-from .fitting import Recipe, train
-from .mapping import Mapping
-from .preparing import prepare
-from .validation import Evaluation, crossval, evaluate
+from ..lazy import import_on_use
 
-__all__ = [
-    "CodedSet",
-    "Evaluation",
-    "Mapping",
-    "Recipe",
-    "check",
-    "crossval",
-    "evaluate",
-    "prepare",
-    "read_coded",
-    "train",
-]
+# `turnda check` does without torch, which training and validating import.
+_HOMES = {
+    "..mapping": "Mapping",
+    ".checking": "check",
+    ".dataset": "CodedSet read_coded",
+    ".fitting": "train",
+    ".preparing": "prepare",
+    ".recipe": "Recipe",
+    ".validation": "Evaluation crossval evaluate",
+}
+__getattr__, __all__ = import_on_use(__name__, _HOMES)

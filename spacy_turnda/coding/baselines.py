@@ -10,7 +10,7 @@ Baseline = Callable[[Rows, Rows], list[str]]
 
 
 def majority(train: Rows, test: Rows) -> list[str]:
-    return [Counter(row.acts[0] for row in train).most_common(1)[0][0]] * len(test)
+    return [Counter(row.coded_acts[0] for row in train).most_common(1)[0][0]] * len(test)
 
 
 def tfidf(train: Rows, test: Rows) -> list[str]:
@@ -18,7 +18,7 @@ def tfidf(train: Rows, test: Rows) -> list[str]:
     from sklearn.linear_model import LogisticRegression
     from sklearn.pipeline import make_pipeline
 
-    acts = [row.acts[0] for row in train]
+    acts = [row.coded_acts[0] for row in train]
     if len(set(acts)) < 2 or not any(row.text for row in train):
         return majority(train, test)
     # Punctuation counts as a word: a question mark says much.

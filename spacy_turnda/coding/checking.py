@@ -7,8 +7,8 @@ from difflib import SequenceMatcher
 from typing import Any
 
 from ..conversation import Conversation
+from ..mapping import spelling_key
 from .dataset import CodedSet, CodedUtterance, rows_of
-from .mapping import spelling_key
 from .splits import find_copies
 
 RARE = 20
@@ -19,9 +19,11 @@ def check(data: CodedSet) -> dict[str, Any]:
     """Plain values that JSON can hold. docs/own-codes.md lists them."""
     conversations = data.conversations
     rows = rows_of(conversations)
-    acts = Counter(row.acts[0] for row in rows if row.act)
+    acts = Counter(row.coded_acts[0] for row in rows if row.act)
     acts.update(dict.fromkeys(data.spellings, 0))
-    spread = Counter(a for c in conversations for a in {a for r in rows_of([c]) for a in r.acts})
+    spread = Counter(
+        a for c in conversations for a in {a for r in rows_of([c]) for a in r.coded_acts}
+    )
     columns: dict[str, set[str]] = defaultdict(set)
     speakers: dict[tuple[str | None, str | None], Counter[str]] = defaultdict(Counter)
     for row in rows:

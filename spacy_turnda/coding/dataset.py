@@ -8,22 +8,22 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from ..conversation import Conversation, Utterance
-from ..errors import TurndaError
+from ..errors import Note, TurndaError, ignore_note
+from ..mapping import Mapping, MappingSource, as_mapping, spelling_key, usual_spellings
 from ..signals import SignalSettings, add_signals
 from ..transcripts import Table, find_columns, read_conversations
 from ..transcripts.finding import as_paths
+from ..transcripts.frames import Frame, is_frame
 from ..transcripts.tables import cell_text
-from .mapping import Mapping, MappingSource, as_mapping, spelling_key, usual_spellings
-from .preparing import Note, ignore_note, mapping_for, prepare
 
 if TYPE_CHECKING:
-    from spacy.language import Language
+    from ..tagger import Tagger
 
 MAX_ACTS = 500
 # Columns that mark the output of `label`, and of `crossval` or `evaluate`.
 _OUR_LAYOUTS = ({"conversation", "index", "act", "confidence"}, {"coded_act", "confidence"})
 
-Data = str | PathLike[str] | Iterable[str | PathLike[str]] | Iterable[Conversation]
+Data = str | PathLike[str] | Iterable[str | PathLike[str]] | Iterable[Conversation] | Frame
 
 
 @dataclass(slots=True)
@@ -33,10 +33,6 @@ class CodedUtterance(Utterance):
     stray: bool = False
     """Coded only in another role's column. It is scored, but not learnt from."""
     fold: int | None = None
-
-    @property
-    def acts(self) -> tuple[str, ...]:
-        return (self.act,) if isinstance(self.act, str) else tuple(self.act or ())
 
 
 @dataclass
@@ -61,17 +57,21 @@ def read_coded(
     *,
     mapping: MappingSource = None,
     signals: SignalSettings | None = None,
-    model: "Language | None" = None,
+    tagger: "Tagger | None" = None,
     on_note: Note = ignore_note,
     **columns: Any,
 ) -> CodedSet:
-    """Read paths, or copy Conversations. `columns` are those of `read_conversations`.
+    """Read paths or a frame, or copy Conversations. `columns` are those of `read_conversations`.
 
-    With a `model`, acts, roles and signals are named as it knows them.
+    With a `tagger`, acts, roles and signals are named as it knows them.
     """
     signals = signals or SignalSettings()
-    mapping = mapping_for(model, mapping) if model else as_mapping(mapping)
-    items: Any = [source] if isinstance(source, str | PathLike) else list(source)
+    tagger = tagger and tagger.with_mapping(mapping)
+    mapping = tagger.scheme.mapping if tagger else as_mapping(mapping)
+    items: Any = source
+    if is_frame(source):
+        items = read_conversations(source, on_note=on_note, **columns)
+    items = [items] if isinstance(items, str | PathLike) else list(items)
     if not all(isinstance(item, Conversation) for item in items):
         read = read_conversations(items, on_note=on_note, **columns)
         items = _without_predictions(read, set(map(str, as_paths(items))), on_note)
@@ -79,13 +79,11 @@ def read_coded(
     rows = rows_of(conversations)
 
     names = usual_spellings(code for row in rows for _, code in row.codes) | mapping.acts
-    if model:
-        from ..pipeline.labelling import act_names
-
-        known = usual_spellings(act_names(model))
+    if tagger:
+        known = usual_spellings(tagger.acts)
         names = {key: known.get(spelling_key(name), name) for key, name in names.items()}
-        recordings = {key: getattr(signals, key) for key in ("folder", "offset", "frame_rate")}
-        list(prepare(model, conversations, mapping=mapping, on_note=on_note, **recordings))
+        for conversation in tagger.add_recorded_signals(conversations, signals, on_note):
+            tagger.set_roles(conversation)
     else:
         for conversation in add_signals(conversations, signals, on_note):
             mapping.assign_roles(conversation)
@@ -162,8 +160,8 @@ def _with_codes(conversations: Iterable[Conversation], given: Sequence[str]) -> 
         for row in rows:
             cells = [(h, cell_text((row.columns or {}).get(h))) for h in act_headers[headers]]
             codes = [(column_names.setdefault(spelling_key(h), h), c) for h, c in cells if c]
-            if {code for _, code in codes} != set(row.acts):
-                codes = [("", act) for act in row.acts]
+            if {code for _, code in codes} != set(row.coded_acts):
+                codes = [("", act) for act in row.coded_acts]
             row.codes = tuple(codes)
         copies.append(replace(conversation, utterances=[*rows]))
     return copies

@@ -9,9 +9,9 @@ from itertools import chain, combinations
 
 from ..conversation import Conversation
 from ..errors import InputError, TurndaError
+from ..mapping import spelling_key
 from ..transcripts.tables import cell_text
 from .dataset import rows_of
-from .mapping import spelling_key
 
 DEV_SHARE = 0.1
 # A shorter utterance, or one that is in more conversations, may simply have been said again.
@@ -101,7 +101,7 @@ def hold_out(conversations: Sequence[Conversation], seed: int) -> tuple[Group, G
 
 
 def _count_acts(conversations: Sequence[Conversation]) -> Counter[str]:
-    return Counter(row.acts[0] for row in rows_of(conversations) if row.act)
+    return Counter(row.coded_acts[0] for row in rows_of(conversations) if row.act)
 
 
 def _coded_groups(

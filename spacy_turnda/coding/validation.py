@@ -4,20 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..conversation import Conversation
-from ..errors import TurndaError
+from ..errors import Note, TurndaError, ignore_note
 from ..metrics import kappa_interval, score_acts
+from ..pipeline.labelling import Model, tagger_of
+from ..tagger import Tagger
+from ..training.process import leaving_no_trace
 from .baselines import majority, predict_by_role, tfidf
 from .checking import name_of
 from .dataset import CodedSet, Data, copy_rows, read_coded, rows_of, with_mapping
-from .fitting import Recipe, train
-from .preparing import Note, ignore_note, mapping_for, remembered
+from .fitting import train
+from .recipe import Recipe
 from .splits import fingerprint, make_folds
-
-if TYPE_CHECKING:
-    from spacy.language import Language
 
 HEADLINE = ("n", "accuracy", "kappa", "macro_f1")
 
@@ -30,6 +30,7 @@ class Evaluation:
     """With `predicted_act`, `confidence` and, from cross-validation, `fold`."""
 
 
+@leaving_no_trace()
 def crossval(
     data: CodedSet,
     recipe: Recipe | None = None,
@@ -41,15 +42,13 @@ def crossval(
     """Label each fold with a model that was trained, and chosen, on the other folds alone."""
     recipe = recipe or Recipe()
     if recipe.start_from:
-        from ..pipeline.labelling import load_pipeline
-
-        parent = load_pipeline(recipe.start_from)
+        parent = Tagger.load(recipe.start_from, "cpu")
         if seen := _used_in_training(parent, data.conversations):
             raise TurndaError(
                 f"{recipe.start_from} was trained on {len(seen)} of these conversations, such as "
                 f"{seen[0]}, so the figures would flatter. Leave them out, or drop --start-from."
             )
-        data = with_mapping(data, mapping_for(parent, data.mapping))
+        data = with_mapping(data, parent.scheme.mapping.extended(data.mapping))
     conversations = copy_rows(data.conversations)
     parts = make_folds(conversations, folds, recipe.seed, fold_by)
     baselines: dict[str, list[str]] = {"majority": [], "tfidf": []}
@@ -58,8 +57,8 @@ def crossval(
         on_note(f"Fold {number} of {folds}")
         rest = [c for part in parts if part is not test for c in part]
         with TemporaryDirectory(prefix="turnda-") as folder:
-            _label(train(replace(data, conversations=rest), folder, recipe, on_note=on_note), test)
-        rows = rows_of(test)
+            fold = replace(data, conversations=rest)
+            rows = rows_of(tagger_of(train(fold, folder, recipe, on_note=on_note)).label(test))
         for row in rows:
             row.fold = number
         for baseline in (majority, tfidf):
@@ -71,13 +70,12 @@ def crossval(
 
 
 def evaluate(
-    nlp: "Language", source: Data, *, live: bool = False, on_note: Note = ignore_note, **read: Any
+    nlp: Model, source: Data, *, live: bool = False, on_note: Note = ignore_note, **read: Any
 ) -> Evaluation:
     """Score a pipeline. `read` goes to `read_coded`; `live` hides what is said later."""
-    from ..pipeline.labelling import act_names
-
-    data = read_coded(source, model=nlp, on_note=on_note, **read)
-    conversations, acts = data.conversations, set(act_names(nlp))
+    tagger = tagger_of(nlp)
+    data = read_coded(source, tagger=tagger, on_note=on_note, **read)
+    conversations, acts = data.conversations, set(tagger.acts)
     new = sorted(data.spellings.keys() - acts)
     if len(new) == len(data.spellings):
         raise TurndaError(
@@ -86,9 +84,9 @@ def evaluate(
         )
     if new:
         on_note(f"The model does not know these codes, so it gets them wrong: {', '.join(new)}")
-    if seen := _used_in_training(nlp, conversations):
+    if seen := _used_in_training(tagger, conversations):
         on_note(f"{len(seen)} conversation(s) were used in training, so the figures flatter.")
-    _label(nlp, conversations, live)
+    _label(tagger, conversations, live)
     rows = rows_of(conversations)
     figures = _figures(conversations, {"majority": predict_by_role(majority, rows, rows)})
     absent = sorted(acts - data.spellings.keys())
@@ -96,24 +94,19 @@ def evaluate(
     return Evaluation(figures | extra, conversations)
 
 
-def _used_in_training(nlp: "Language", conversations: list[Conversation]) -> list[str]:
-    trained_on = set(remembered(nlp).get("conversations", ()))
+def _used_in_training(tagger: Tagger, conversations: list[Conversation]) -> list[str]:
+    trained_on = set(tagger.scheme.conversations)
     return [name_of(c) for c in conversations if fingerprint(c) in trained_on]
 
 
-def _label(nlp: "Language", conversations: list[Conversation], live: bool = False) -> None:
-    from ..pipeline.labelling import label_conversations
-    from ..pipeline.live import LiveConversation
-
-    if live:
-        for conversation in conversations:
-            add = LiveConversation(nlp, topic=conversation.topic).add
-            for u in conversation.utterances:
-                said = add(u.speaker, u.text, role=u.role, signals=u.signals)._
-                u.predicted_act = said.dialogue_act
-                u.confidence = said.dialogue_act and said.dialogue_act_scores[said.dialogue_act]
-    else:
-        list(label_conversations(nlp, conversations))
+def _label(tagger: Tagger, conversations: list[Conversation], live: bool) -> None:
+    if not live:
+        list(tagger.label(conversations))
+        return
+    for conversation in conversations:
+        stream = tagger.live(conversation.topic)
+        for utterance in conversation.utterances:
+            stream.label(utterance)
 
 
 def _headline(scores: dict[str, Any]) -> dict[str, Any]:

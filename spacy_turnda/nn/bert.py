@@ -1,6 +1,5 @@
 """Encoders with BERT's layout (RoBERTa, XLM-R, MiniLM and others), run on packed tokens."""
 
-import math
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
@@ -8,19 +7,12 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import gelu
 
+from .backends import backend_for
 from .packing import Packing
 
 
 def dropout(values: Tensor, rate: float) -> Tensor:
-    if not rate:
-        return values
-    # torch also takes high rates, where the threshold below could overflow.
-    if not values.is_cpu or rate > 0.5:
-        return torch.dropout(values, rate, True)
-    # On a CPU, torch draws a random number for each value. One draw has bits enough for four.
-    draws = torch.empty(math.ceil(values.numel() / 4), dtype=torch.int64).random_(-(2**63), None)
-    levels = draws.view(torch.int16)[: values.numel()].view(values.shape)
-    return values * (levels >= round((rate - 0.5) * 2**16)).to(values.dtype) / (1 - rate)
+    return backend_for(values.device).dropout(values, rate) if rate else values
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,11 +53,13 @@ class Layer(nn.Module):
 
     def forward(self, hidden: Tensor, packing: Packing, drop: float) -> Tensor:
         parts = self.project(hidden).view(len(hidden), -1, *self.head_shape).unbind(1)
+        backend = backend_for(packing.device)
         if self.cls_query is None:
-            attended = packing.attend(*parts)
+            attended = backend.attend(packing, *parts)
         else:
             queried = hidden if packing.shared else hidden[packing.cls_rows]
-            attended = packing.attend(self.cls_query(queried).view(-1, *self.head_shape), *parts)
+            query = self.cls_query(queried).view(-1, *self.head_shape)
+            attended = backend.attend(packing, query, *parts)
             attended = attended[packing.cls_rows] if packing.shared else attended
             hidden = hidden[packing.cls_rows]
         hidden = self.attention_norm(hidden + dropout(self.merge(attended.flatten(1)), drop))
@@ -123,8 +117,8 @@ class PackedBert(nn.Module):
         self.shape = replace(self.shape, depth=len(self.layers))
 
     def _embed(self, packing: Packing, added: Tensor | None) -> Tensor:
-        # A dense gradient would be a new table at every step, which a CPU is slow to allocate.
-        words = torch.embedding(self.words.weight, packing.ids, sparse=packing.ids.is_cpu)
+        sparse = backend_for(packing.device).sparse_word_gradients
+        words = torch.embedding(self.words.weight, packing.ids, sparse=sparse)
         hidden = words + torch.embedding(self.positions, packing.positions)
         return self.norm(hidden if added is None else hidden + added)
 

@@ -11,19 +11,13 @@ import numpy
 import torch
 from torch import Tensor, nn
 
+from .backends import backend_for
 from .bert import PackedBert
-from .hardware import has_fast_bfloat16, has_fast_int8
-from .int8 import with_int8_products
-from .lanes import LANES, map_in_lanes
-from .packing import Packing, batch_by_length, to_device
+from .packing import Packing, to_device
 from .padded import PaddedEncoder
 from .settings import Settings
 from .tokens import Group, UtteranceTokenizer, share_windows
 
-# On a CPU, a batch's activations should stay in cache. A GPU wants as much as it can get.
-CPU_BATCH_VALUES = 1024 * 384
-CPU_TRAINING_BATCH_TOKENS = 8192
-GPU_BATCH_TOKENS = 65536
 MEMO_ROWS = 8192
 CHECKED_GROUPS = 12
 # RoBERTa-base has 0.04, which changes fewer than 1 label in 100.
@@ -135,19 +129,15 @@ class UtteranceEncoder(nn.Module):
         dropout_from = None
         if train:
             dropout_from = 0 if self.settings.frozen_dropout else self.frozen_layers
-        tokens = CPU_TRAINING_BATCH_TOKENS if train else CPU_BATCH_VALUES // transformer.width
-        on_cpu = self.device.type == "cpu"
-        tokens = tokens if on_cpu else GPU_BATCH_TOKENS
+        backend = backend_for(self.device)
         unseen = [group for group in dict.fromkeys(groups) if group not in memo.first_rows]
-        in_lanes = on_cpu and not torch.is_grad_enabled()
-        batches = batch_by_length(unseen, tokens, LANES if in_lanes else 1)
+        batches = backend.batch(unseen, transformer.width, train)
 
         def encode(batch: list[Group]) -> Tensor:
             stored = self.store.read(batch) if self.store else None
             return self._encode(transformer, batch, dropout_from, stored)
 
-        run = map_in_lanes if in_lanes else map
-        for batch, vectors in zip(batches, run(encode, batches), strict=True):
+        for batch, vectors in zip(batches, backend.map(encode, batches), strict=True):
             memo.add(batch, vectors)
         return memo.take(groups)
 
@@ -177,15 +167,13 @@ class UtteranceEncoder(nn.Module):
 
     @torch.no_grad()
     def _quantize(self) -> PackedBert | None:
-        if not isinstance(self.transformer, PackedBert) or not has_fast_int8(self.device):
+        if not isinstance(self.transformer, PackedBert):
+            return None
+        quantized = backend_for(self.device).quantize(self.transformer, bool(self.window))
+        if not isinstance(quantized, PackedBert):
             return None
         texts = (files(__package__) / "calibration.txt").read_text("utf-8").splitlines()
         groups = self.group([texts], [[index % 2 for index in range(len(texts))]])
-        # In float32, attention across a window would take as long as all the products.
-        halved = self.window and has_fast_bfloat16(self.device)
-        quantized = with_int8_products(
-            self.transformer, torch.bfloat16 if halved else torch.float32
-        )
         vectors = self._encode(quantized, groups)
         exact = self._encode(self.transformer, groups[:CHECKED_GROUPS])
         # Against how utterances differ: all [CLS] vectors have a large part in common.

@@ -9,11 +9,11 @@ import torch
 from torch import Tensor, nn
 
 from ..conversation import Utterance
+from .backends import backend_for
 from .bert import dropout
 from .encoder import Memo, Transformer, UtteranceEncoder
 from .features import Features
 from .gru import BiGRU
-from .hardware import has_fast_bfloat16
 from .packing import to_device
 from .settings import Inventory, Settings
 from .turns import Turn, take_turns
@@ -23,15 +23,11 @@ BARRED = -1e4
 
 
 class Carry(NamedTuple):
-    """All that later utterances need to know about earlier ones."""
+    """All that the network needs to know about earlier utterances."""
 
     states: Tensor
     """(GRU layers, GRU width): the forward states."""
     turn: Turn
-    said: Sequence[Utterance] = ()
-    """The last few utterances, for a model that is told what is repeated."""
-    ends: dict[str | None, float] | None = None
-    """When each speaker last stopped, for a model that is told about pauses."""
 
 
 @dataclass(slots=True)
@@ -104,9 +100,8 @@ class Network(nn.Module):
             [[turn.label for turn in passage] for passage in turns],
             overlap=self.settings.overlap and not train,
         )
-        # bfloat16 rounds differently in different batches, so a CPU does not label with it.
-        halved = (train or (device.type == "cuda" and not exact)) and has_fast_bfloat16(device)
-        with torch.autocast(device.type, torch.bfloat16, enabled=halved):
+        backend = backend_for(device)
+        with backend.bfloat16(train or (backend.labels_in_bfloat16 and not exact)):
             vectors = self.encoder(groups, memo or Memo(), train=train, exact=exact)
         inputs = self.features(
             vectors,
@@ -114,7 +109,7 @@ class Network(nn.Module):
             [turn for passage in turns for turn in passage],
             [passage.topic for passage in passages for _ in passage.utterances],
         )
-        with torch.autocast(device.type, torch.bfloat16, enabled=halved and device.type == "cpu"):
+        with backend.bfloat16(train and backend.trains_gru_in_bfloat16):
             context, layers = self._read_context(inputs, passages, drop or 0.0)
         logits = self.output(context)
         if self.inventory.role_acts and not train:

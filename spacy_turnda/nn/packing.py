@@ -1,4 +1,4 @@
-"""Groups of tokens laid end to end, with no padding, and attention within each group."""
+"""Where each row lies when tokens, or utterances, are laid end to end with no padding."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -10,7 +10,6 @@ import torch
 from numpy.typing import ArrayLike
 from torch import Tensor
 
-from .attention import attend_by_runs, attend_without_gradients
 from .tokens import Group
 
 
@@ -66,37 +65,8 @@ class Packing:
         lengths = numpy.diff(self._cls_rows(), append=self.offsets[-1])
         return to_device(turns.repeat(lengths), self.device)
 
-    def attend(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        """Attend within groups. All shapes are (rows, heads, head width).
-
-        `query` has a row for each token, or a single row for each group.
-        """
-        if query.is_cuda and query.dtype == torch.bfloat16 and query.shape[2] % 8 == 0:
-            return self._attend_at_once(query, key, value)
-        if query.dtype == torch.bfloat16 and not self.shared:
-            # On a CPU, attention over a few tokens gains nothing from bfloat16.
-            with torch.autocast(self.device.type, enabled=False):
-                return self.attend(query.float(), key.float(), value.float())
-        if query.is_cpu and query.dtype == torch.float32 and not torch.is_grad_enabled():
-            return attend_without_gradients(self.runs, query, key, value)
-        return attend_by_runs(self.runs, query, key, value)
-
-    def _attend_at_once(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
-        """A GPU would spend its time launching one kernel for each run."""
-        from torch.nn.attention.varlen import varlen_attn
-
-        bounds, longest = self._bounds, max(self.lengths)
-        if len(query) == len(key):
-            attended = varlen_attn(query, key, value, bounds, bounds, longest, longest)
-        else:
-            singles = torch.arange(len(bounds), dtype=bounds.dtype, device=self.device)
-            # A longest query of 1 would select a kernel for decoding, which has no gradient.
-            attended = varlen_attn(query, key, value, singles, bounds, 2, longest)
-        assert isinstance(attended, Tensor)
-        return attended
-
     @cached_property
-    def _bounds(self) -> Tensor:
+    def bounds(self) -> Tensor:
         return to_device(self.offsets, self.device, numpy.int32)
 
     def _cls_rows(self) -> numpy.ndarray:
@@ -104,3 +74,28 @@ class Packing:
             return self.offsets[:-1]
         placed = zip(self.offsets, self.groups, strict=False)
         return numpy.concatenate([offset + group.starts for offset, group in placed])
+
+
+class TimeOrder:
+    """Rows reordered by time step, longest passage first, as a recurrence needs them.
+
+    Row n comes twice: as 2n for the forward direction, and 2n + 1 for the backward one. Each
+    step holds its forward rows and then its backward rows.
+    """
+
+    def __init__(self, lengths: Sequence[int], device: torch.device) -> None:
+        sizes, count = numpy.asarray(lengths), sum(lengths)
+        by_length = (-sizes).argsort(kind="stable")
+        ahead = sizes.cumsum().repeat(sizes) - numpy.arange(1, count + 1)
+        step = sizes.repeat(sizes) - 1 - ahead
+        batch_sizes = numpy.bincount(step)
+        bounds = 2 * batch_sizes.cumsum()
+        rank = by_length.argsort().repeat(sizes)
+        places = numpy.stack(
+            [rank + (bounds - 2 * batch_sizes)[step], rank + (bounds - batch_sizes)[ahead]]
+        )
+        self.batch_sizes: list[int] = batch_sizes.tolist()
+        self.passages = to_device(by_length, device)
+        self.rows = to_device(places.T.ravel().argsort(), device)
+        self.places = to_device(places, device)
+        """(2, rows): where each direction has them."""

@@ -6,10 +6,8 @@ import numpy
 import torch
 from torch import Tensor, nn
 
+from .backends import backend_for
 from .packing import Packing, to_device
-
-# What one more call of the model costs, in tokens. A GPU spends it on launching kernels.
-CPU_CALL, GPU_CALL = 128, 8192
 
 
 def split_for_padding(lengths: list[int], call: int) -> list[list[int]]:
@@ -54,7 +52,7 @@ class PaddedEncoder(nn.Module):
     ) -> Tensor:
         tokens = self.model.get_input_embeddings()(packing.ids)
         tokens = tokens if added is None else tokens + added
-        batches = split_for_padding(packing.lengths, CPU_CALL if tokens.is_cpu else GPU_CALL)
+        batches = split_for_padding(packing.lengths, backend_for(packing.device).call_tokens)
         parts = tokens.split([sum(lengths) for lengths in batches])
         try:
             if dropout_from is not None:

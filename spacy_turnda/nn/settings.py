@@ -1,13 +1,13 @@
 """What defines a network besides its weights."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
 import numpy
 
-from ..conversation import Utterance
+from ..conversation import Conversation
 from ..errors import TurndaError
 
 TurnMode = Literal["sum", "concat", "none"]
@@ -48,30 +48,22 @@ class Inventory:
     """Each signal's mean and standard deviation."""
 
     @classmethod
-    def collect(
-        cls, utterances: Iterable[tuple[Utterance, str | None]], acts: Sequence[str] = ()
-    ) -> Self:
-        """From utterances paired with their topics. The given acts come first."""
-        topics, values = set(), defaultdict(list)
+    def collect(cls, conversations: Sequence[Conversation], acts: Sequence[str] = ()) -> Self:
+        """The given acts come first."""
+        values = defaultdict(list)
         role_acts: dict[str | None, set[str]] = defaultdict(set)
-        for utterance, topic in utterances:
-            topics.add(topic)
-            role_acts[utterance.role].update(coded_acts(utterance))
-            for name, value in (utterance.signals or {}).items():
-                if value is not None and numpy.isfinite(value):
-                    values[name].append(value)
+        for conversation in conversations:
+            for utterance in conversation.utterances:
+                role_acts[utterance.role].update(utterance.coded_acts)
+                for name, value in (utterance.signals or {}).items():
+                    if value is not None and numpy.isfinite(value):
+                        values[name].append(value)
         return cls(
             acts=[*acts, *sorted(set().union(*role_acts.values()).difference(acts))],
-            topics=sorted(topic for topic in topics if topic is not None),
+            topics=sorted({c.topic for c in conversations if c.topic is not None}),
             role_acts={role: sorted(role_acts[role]) for role in sorted(filter(None, role_acts))},
             signals={
                 name: [float(numpy.mean(values[name])), float(numpy.std(values[name])) or 1.0]
                 for name in sorted(values)
             },
         )
-
-
-def coded_acts(utterance: Utterance) -> Sequence[str]:
-    """The acts that an utterance may be: none if it is uncoded."""
-    act = utterance.act or ()
-    return (act,) if isinstance(act, str) else act

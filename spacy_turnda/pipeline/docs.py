@@ -1,9 +1,8 @@
-"""Making Docs from conversations, and finding the conversations in a stream of Docs."""
+"""Making Docs from conversations, and conversations from labelled Docs."""
 
 import math
-from collections import OrderedDict
-from collections.abc import Iterable, Iterator
-from itertools import groupby
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 from uuid import uuid4
 
@@ -12,79 +11,78 @@ from spacy.tokens import Doc
 
 from ..conversation import Conversation, Utterance
 from ..errors import TurndaError
+from ..transcripts.frames import Frame, is_frame
+from ..transcripts.reading import read_row_by_row
 from . import extensions as keys
-
-# An endless stream has endless ids, so only the latest are checked for a return.
-REMEMBERED_IDS = 100_000
+from .splitting import split_conversations
 
 Said = Utterance | tuple[str | None, str] | str
 
 
 def make_docs(
     nlp: Language,
-    utterances: Conversation | Iterable[Said],
+    utterances: Conversation | Iterable[Said] | Frame,
     *,
     conversation_id: str | None = None,
     topic: str | None = None,
+    **columns: Any,
 ) -> list[Doc]:
     """Tokenise one conversation into a Doc for each utterance, ready for `nlp.pipe`.
 
     Takes (speaker, text) pairs, bare texts, `Utterance`s or a `Conversation`. Each call makes
-    a new conversation unless it is given the id of an earlier one.
+    a new conversation unless it is given the id of an earlier one. A data frame, which may hold
+    several conversations, gives a Doc for each row; `columns` are those of `read_conversations`.
     """
+    if is_frame(utterances):
+        talks = read_row_by_row(utterances, **columns)
+        if conversation_id is not None and len(talks) > 1:
+            raise TurndaError("The data frame has several conversations, so give no id.")
+        options: dict[str, Any] = {"conversation_id": conversation_id, "topic": topic}
+        return [doc for talk in talks for doc in make_docs(nlp, talk, **options)]
+    if columns:
+        raise TypeError(f"make_docs takes {', '.join(columns)} only with a data frame.")
+    if isinstance(utterances, str | Mapping):
+        raise TurndaError(
+            "make_docs takes a list of utterances or a data frame. For one text, call nlp(text)."
+        )
     name = ""
-    if isinstance(utterances, str):
-        raise TurndaError("make_docs takes a list of utterances. For one text, call nlp(text).")
     if isinstance(utterances, Conversation):
         name = f"{utterances.id}#"
         topic = utterances.topic if topic is None else topic
         utterances = utterances.utterances
     if conversation_id is None:
         conversation_id = name + uuid4().hex
-    return [
-        make_doc(nlp, _as_utterance(said, index), conversation_id, index, topic)
-        for index, said in enumerate(utterances)
-    ]
+    said = [_as_utterance(item, index) for index, item in enumerate(utterances)]
+    if any(utterance.columns for utterance in said):
+        # A Doc keeps no row, so take from it now what a model reads there.
+        for _, component in nlp.pipeline:
+            if hasattr(component, "with_column_signals"):
+                said = component.with_column_signals(said)
+    keys.register_extensions()
+    return [make_doc(nlp, it, conversation_id, index, topic) for index, it in enumerate(said)]
 
 
 def make_doc(
     nlp: Language, utterance: Utterance, conversation_id: str, index: int, topic: str | None
 ) -> Doc:
     doc = nlp.make_doc(utterance.text)
-    data = doc.user_data
-    data[keys.CONVERSATION_ID] = conversation_id
-    data[keys.UTTERANCE_INDEX] = index
-    for key, value in (
-        (keys.SPEAKER, utterance.speaker),
-        (keys.TOPIC, topic),
-        (keys.ROLE, utterance.role),
-        (keys.START_TIME, utterance.start),
-        (keys.END_TIME, utterance.end),
-        (keys.SIGNALS, utterance.signals),
-        (keys.ACT, utterance.act),
-    ):
-        if value is not None:
-            data[key] = value
+    doc.user_data.update(keys.to_user_data(utterance, conversation_id, index, topic))
     return doc
 
 
-def split_conversations(docs: Iterable[Doc]) -> Iterator[Iterator[Doc]]:
-    """Like `itertools.groupby`: use up each conversation before asking for the next."""
-    ended: OrderedDict[Any, None] = OrderedDict()
-    for key, group in groupby(docs, keys.conversation_key):
-        if key is None:
-            yield from (iter([doc]) for doc in group)
-            continue
-        if key in ended:
-            raise TurndaError(
-                f"Conversation {key!r} returns after other Docs. Keep each conversation's Docs "
-                "together, or label interleaved ones with a LiveConversation each."
-            )
-        if key is not keys.NO_ID:
-            ended[key] = None
-        if len(ended) > REMEMBERED_IDS:
-            ended.popitem(last=False)
-        yield group
+def labelled_conversations(docs: Iterable[Doc], attribute: str) -> Iterator[Conversation]:
+    """With the acts under `attribute` as predictions."""
+    for number, talk in enumerate(split_conversations(docs)):
+        utterances = []
+        for doc in talk:
+            utterance = keys.read_utterance(doc.text, doc.user_data)
+            scores = doc.user_data.get(keys.key_of(f"{attribute}_scores")) or {}
+            utterance.predicted_act = doc.user_data.get(keys.key_of(attribute))
+            utterance.confidence = scores.get(utterance.predicted_act)
+            utterances.append(utterance)
+        name = str(doc.user_data.get(keys.CONVERSATION_ID, number))
+        # Without what `make_docs` added to tell apart conversations of one name.
+        yield Conversation(re.sub(r"#[0-9a-f]{32}$", "", name), utterances)
 
 
 def _as_utterance(said: Any, index: int) -> Utterance:

@@ -1,6 +1,5 @@
-"""Labelling plain Conversations, as the commands do."""
+"""Labelling plain Conversations with a pipeline."""
 
-from collections import deque
 from collections.abc import Iterable, Iterator
 
 import spacy
@@ -9,50 +8,40 @@ from spacy.tokens import Doc
 
 from ..conversation import Conversation
 from ..errors import TurndaError
-from .component import find_component
+from ..locations import find_pipeline
+from ..tagger import Tagger, choose_device
+from .component import find_component, find_components
 from .docs import make_doc
-from .stream import BATCH_SIZE, Line, best_acts, fill_batches, read_lines
+
+Model = Language | Tagger
 
 
-def load_pipeline(model: str | None) -> Language:
+def load_pipeline(model: str | None, device: str | None = "cpu") -> Language:
     """A trained pipeline by path or package name, or the bundled model for None."""
+    chosen = choose_device(device)
     if model is None:
         nlp = spacy.blank("en")
         nlp.add_pipe("turn_dialogue_act")
-        return nlp
-    try:
-        nlp = spacy.load(model)
-    except (OSError, ValueError) as error:
-        raise TurndaError(f"Cannot load the model {model}: {error}") from error
-    find_component(nlp)
+    else:
+        folder = find_pipeline(model)
+        try:
+            nlp = spacy.load(folder)
+        except (OSError, ValueError) as error:
+            raise TurndaError(f"Cannot load the model {model}: {error}") from error
+    for component in find_components(nlp):
+        component.tagger.to(chosen)
     return nlp
 
 
-def act_names(nlp: Language) -> tuple[str, ...]:
-    return find_component(nlp).labels
+def tagger_of(model: Model) -> Tagger:
+    return model if isinstance(model, Tagger) else find_component(model).tagger
 
 
 def label_conversations(
-    nlp: Language, conversations: Iterable[Conversation]
+    nlp: Model, conversations: Iterable[Conversation]
 ) -> Iterator[Conversation]:
     """Set each utterance's `predicted_act` and `confidence`, without the cost of making Docs."""
-    component = find_component(nlp)
-    labeller, acts = component.labeller(), component.labels
-    waiting: deque[Conversation] = deque()
-
-    def lines() -> Iterator[Iterator[Line]]:
-        for conversation in conversations:
-            waiting.append(conversation)
-            yield ((utterance, conversation.topic) for utterance in conversation.utterances)
-
-    for batch in fill_batches(lines(), BATCH_SIZE):
-        scores = labeller.score_batch(batch, read_lines)
-        utterances = (utterance for block in batch for utterance, _ in block.items)
-        for utterance, label in zip(utterances, best_acts(scores, acts), strict=True):
-            utterance.predicted_act, utterance.confidence = label
-        while len(waiting) > bool(batch[-1].ahead):
-            yield waiting.popleft()
-    yield from waiting
+    return tagger_of(nlp).label(conversations)
 
 
 def label_docs(nlp: Language, conversations: Iterable[Conversation]) -> Iterator[Doc]:

@@ -1,103 +1,91 @@
-"""The Thinc model, and how its network starts out before training."""
+"""The Thinc model: a Tagger behind the interface that spaCy trains and saves."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
+from typing import Any, Self
 
-from thinc.api import Model, get_torch_default_device
+import srsly
+import torch
+from thinc.api import Model, NumpyOps, Optimizer, Shim, get_torch_default_device
 from torch import Tensor
 
-from ..errors import TurndaError
-from ..nn.bert import PackedBert
-from ..nn.encoder import Transformer, pack_if_exact
-from ..nn.network import Network, Passage
-from ..nn.settings import Inventory, Settings
-from .shim import BUNDLED, NetworkShim, read_network
+from ..conversation import Conversation
+from ..nn.network import Passage
+from ..tagger import Tagger
+from ..tagger.storage import dump_model, load_model
+from ..training.blueprint import Blueprint
+from ..training.learner import Learner
 
-TurnModel = Model[list[Passage], Tensor]
+TurnModel = Model[list[Conversation], Tensor]
+"""Gives (utterances, acts) logits, the conversations end to end."""
 
-
-@dataclass(frozen=True)
-class Blueprint:
-    """Builds an untrained network once the training data has shown its acts."""
-
-    settings: Settings
-    transformer: Model | None
-    """A spacy-transformers model, which only says where the encoder comes from."""
-
-    def build(
-        self, inventory: Inventory, parent: Network | None = None, keep_layers: int | None = None
-    ) -> Network:
-        """Start from `parent`, else from the named encoder, else from the bundled model."""
-        if parent is None and self.transformer is None:
-            parent = read_network(BUNDLED)
-        if parent is None:
-            transformer, tokenizer = _fetch_encoder(self.transformer)
-        else:
-            transformer, tokenizer = parent.encoder.transformer, parent.encoder.tokenizer.definition
-        if keep_layers is not None:
-            if not isinstance(transformer, PackedBert) or keep_layers < 1:
-                raise TurndaError(
-                    "keep_layers must be 1 or more, and needs an encoder with BERT's layout."
-                )
-            transformer.keep_layers(keep_layers)
-        network = Network(transformer, tokenizer, self.settings, inventory)
-        network.features.reset_parameters()
-        if parent is not None:
-            _inherit(network, parent)
-        return network.to(get_torch_default_device())
+_loading = threading.Lock()
 
 
 def make_model(blueprint: Blueprint, encoder_rate: float) -> TurnModel:
     attrs = {"blueprint": blueprint, "dropout_rate": 0.0}
-    return Model("turn_dialogue_act", _forward, attrs=attrs, shims=[NetworkShim(encoder_rate)])
+    return Model("turn_dialogue_act", _forward, attrs=attrs, shims=[TaggerShim(encoder_rate)])
 
 
-def _forward(model: Any, passages: list[Passage], is_train: bool) -> tuple[Tensor, Callable]:
-    shim = model.shims[0]
-    shim.dropout = model.attrs["dropout_rate"]
-    return shim(passages, is_train)
+def _forward(model: Any, talks: list[Conversation], is_train: bool) -> tuple[Tensor, Callable]:
+    tagger = model.shims[0].tagger
+    passages = [Passage(tagger.inputs.complete(talk.utterances), talk.topic) for talk in talks]
+    drop = model.attrs["dropout_rate"] if is_train else None
+    with torch.set_grad_enabled(is_train):
+        logits = tagger.network(passages, drop=drop, exact=tagger.exact).logits
+    return logits.detach(), logits.backward
 
 
-def _fetch_encoder(source: Any) -> tuple[Transformer, str]:
-    from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
-    from transformers.utils import logging
+class TaggerShim(Shim):
+    """Stands in for `PyTorchShim`, which pickles, toggles train mode and steps slowly."""
 
-    name = source.attrs.get("name")
-    if name is None:
-        raise TurndaError(
-            "model.transformer must be a spacy-transformers.TransformerModel. A listener cannot "
-            "be used, since the component runs the encoder itself."
-        )
-    # transformers reports the unused language-model head as if something had gone wrong.
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
-        loaded = huggingface_from_pretrained(
-            name, dict(source._init_tokenizer_config), dict(source._init_transformer_config)
-        )
-    except (OSError, ValueError) as error:
-        raise TurndaError(f"Cannot load the encoder {name!r}: {error}") from error
-    finally:
-        logging.set_verbosity(verbosity)
-    if not hasattr(loaded.tokenizer, "backend_tokenizer"):
-        raise TurndaError(f"The encoder {name!r} has no tokenizer.json, which is needed.")
-    return pack_if_exact(loaded.transformer), loaded.tokenizer.backend_tokenizer.to_str()
+    def __init__(self, encoder_rate: float) -> None:
+        super().__init__(None)
+        self.encoder_rate = encoder_rate
+        self.exact = False
+        self._learner: Learner | None = None
 
+    @property
+    def is_loaded(self) -> bool:
+        return self._model is not None
 
-def _inherit(network: Network, parent: Network) -> None:
-    """Take every weight that means the same in both."""
-    own = network.state_dict()
-    renumbered = {
-        "output.": network.inventory.acts != parent.inventory.acts,
-        "features.tables.topic": network.inventory.topics != parent.inventory.topics,
-        "features.tables.role": network.features.role_ids != parent.features.role_ids,
-        "features.tables.signal": network.inventory.signals != parent.inventory.signals,
-    }
-    skipped = tuple(prefix for prefix, differs in renumbered.items() if differs)
-    weights = {
-        name: value
-        for name, value in parent.state_dict().items()
-        if name in own and own[name].shape == value.shape and not name.startswith(skipped)
-    }
-    network.load_state_dict(weights, strict=False)
+    @property
+    def tagger(self) -> Tagger:
+        """The trained or loaded one; failing that, the bundled one."""
+        with _loading:
+            if self._model is None:
+                self.tagger = Tagger.load(device="cpu")
+        return self._model
+
+    @tagger.setter
+    def tagger(self, tagger: Tagger) -> None:
+        tagger.exact = self.exact
+        self._model, self._learner = tagger.to(get_torch_default_device()), None
+
+    @property
+    def learner(self) -> Learner:
+        if self._learner is None:
+            self._learner = Learner(self.tagger, self.encoder_rate)
+        return self._learner
+
+    def finish_update(self, optimizer: Optimizer) -> None:
+        self.learner.step(optimizer)
+        if optimizer.averages is not None:
+            # The learner keeps the averages. This entry makes spaCy call `use_params`.
+            optimizer.averages[self.id, "torch"] = NumpyOps().alloc1f(0)
+
+    @contextmanager
+    def use_params(self, params: dict[Any, Any]) -> Iterator[None]:
+        with self.learner.averaged() if (self.id, "torch") in params else nullcontext():
+            yield
+
+    def to_device(self, device_type: str, device_id: int) -> None:
+        self.tagger.to(torch.device("cpu" if device_type == "cpu" else f"cuda:{device_id}"))
+
+    def to_bytes(self) -> bytes:
+        return srsly.msgpack_dumps(dump_model(self.tagger.network, self.tagger.scheme))
+
+    def from_bytes(self, data: bytes) -> Self:
+        self.tagger = Tagger(*load_model(srsly.msgpack_loads(data)))
+        return self

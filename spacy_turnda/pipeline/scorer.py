@@ -5,25 +5,23 @@ from typing import Any
 
 from spacy.training import Example
 
-from ..metrics import score_acts
-from .extensions import ACT
+from ..metrics import training_scores
+from .extensions import DEFAULT_ATTRIBUTE, key_of
 
 
-def score_examples(examples: Iterable[Example], **_: Any) -> dict[str, Any]:
-    examples = list(examples)
-    figures = score_acts(
-        [example.reference.user_data.get(ACT) for example in examples],
-        [example.predicted.user_data.get(ACT, "") for example in examples],
+def score_examples(
+    examples: Iterable[Example], attribute: str = DEFAULT_ATTRIBUTE, **_: Any
+) -> dict[str, Any]:
+    examples, key = list(examples), key_of(attribute)
+    scores = training_scores(
+        attribute,
+        [example.reference.user_data.get(key) for example in examples],
+        [example.predicted.user_data.get(key) for example in examples],
     )
-    scores = {
-        "dialogue_act_acc": figures["accuracy"],
-        "dialogue_act_kappa": figures["kappa"],
-        "dialogue_act_macro_f": figures["macro_f1"],
-        "dialogue_act_per_type": figures["per_act"],
-    }
-    if not figures["n"]:
-        return dict.fromkeys(scores)
+    accuracy = scores[f"{attribute}_acc"]
     # `spacy evaluate` prints a fixed list of scores. Borrow the text categoriser's line if free.
-    if not any(example.reference.cats or example.predicted.cats for example in examples):
-        scores |= {"cats_score": figures["accuracy"], "cats_score_desc": "dialogue act accuracy"}
+    has_categories = any(example.reference.cats or example.predicted.cats for example in examples)
+    if accuracy is not None and not has_categories:
+        title = f"{attribute.replace('_', ' ')} accuracy"
+        scores |= {"cats_score": accuracy, "cats_score_desc": title}
     return scores

@@ -1,7 +1,7 @@
 """Where output goes: standard output, or a file that is replaced only by a finished one."""
 
 import io
-import secrets
+import os
 import shutil
 import sys
 from collections.abc import Iterator
@@ -26,7 +26,7 @@ def open_output(path: Path | None) -> Iterator[BinaryIO]:
             yield stream
     else:
         target = path.resolve()
-        draft = target.with_name(DRAFTS.replace("*", secrets.token_hex(4)))
+        draft = target.with_name(DRAFTS.replace("*", os.urandom(4).hex()))
         try:
             draft.touch(exist_ok=False)
             if target.exists():

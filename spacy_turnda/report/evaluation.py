@@ -76,7 +76,7 @@ def _prediction_rows(conversations: list[Conversation]) -> Iterator[Row]:
     has_folds = any(utterance.fold for utterance in utterances)
     for utterance, row in zip(utterances, utterance_rows(conversations), strict=True):
         ours = {name: row.pop(name) for name in COLUMNS}
-        ours["coded_act"] = " | ".join(utterance.acts) or None
+        ours["coded_act"] = " | ".join(utterance.coded_acts) or None
         ours |= {"fold": utterance.fold} if has_folds else {}
         yield ours | {f"input_{name}" if name in ours else name: row[name] for name in row}
 
@@ -87,7 +87,7 @@ def render_evaluation(evaluation: Evaluation) -> str:
         (row, place, conversation)
         for conversation in evaluation.conversations
         for place, row in enumerate(rows_of([conversation]))
-        if row.act and row.predicted_act and row.predicted_act not in row.acts
+        if row.act and row.predicted_act and row.predicted_act not in row.coded_acts
     ]
     surest = heapq.nlargest(_MISTAKES, mistakes, key=lambda item: item[0].confidence or 0)
     files = Counter(conversation.file for conversation in evaluation.conversations)

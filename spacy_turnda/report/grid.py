@@ -3,25 +3,30 @@
 from collections.abc import Iterable, Sequence
 from typing import TextIO
 
-from rich.cells import cell_len
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
 
 from .terminal import printable
+
+UNLIMITED = 1_000_000
 
 
 def write_grid(header: Sequence[str], rows: Iterable[Sequence[object]], stream: TextIO) -> None:
     """Whole numbers and fractions stand to the right. No cell is ever cut short."""
     rows = list(rows)
-    right = [isinstance(cell, int | float) for cell in (rows[0] if rows else header)]
-    lines = [[_show(cell) for cell in row] for row in [header, *rows]]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(line, widths, strict=True)]
-        cells = [g + c if r else c + g for c, g, r in zip(line, gaps, right, strict=True)]
-        print("  ".join(cells).rstrip(), file=stream)
-    print(file=stream)
+    columns = [
+        Column(_show(title), justify="right" if isinstance(cell, int | float) else "left")
+        for title, cell in zip(header, rows[0] if rows else header, strict=True)
+    ]
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*map(_show, row))
+    Console(file=stream, width=UNLIMITED).print(table, "")
 
 
-def _show(cell: object) -> str:
+def _show(cell: object) -> Text:
+    """As `Text`, in which rich looks for no mark-up."""
     if isinstance(cell, int):
-        return f"{cell:,}"
-    return f"{cell:.3f}" if isinstance(cell, float) else printable(str(cell))
+        return Text(f"{cell:,}")
+    return Text(f"{cell:.3f}" if isinstance(cell, float) else printable(str(cell)))

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
 from itertools import chain
+from tempfile import TemporaryDirectory
 from typing import Any, BinaryIO
 
 from xlsxwriter import Workbook
@@ -27,7 +28,9 @@ def write_workbook(sheets: Mapping[str, Iterable[Row]], stream: BinaryIO) -> Non
     options = {"constant_memory": True, "remove_timezone": True, "use_zip64": True}
     # xlsxwriter hides a failed write behind errors of its own, so it is not given the stream.
     packed = io.BytesIO()
-    with Workbook(packed, options) as book:
+    # It keeps each sheet in a temporary file, which it removes only if it gets to the end.
+    with TemporaryDirectory(prefix="turnda-", ignore_cleanup_errors=True) as folder:
+        book = Workbook(packed, options | {"tmpdir": folder})
         for name, lazy_rows in sheets.items():
             rows = list(lazy_rows)
             header = list(dict.fromkeys(chain.from_iterable(rows)))
@@ -35,6 +38,7 @@ def write_workbook(sheets: Mapping[str, Iterable[Row]], stream: BinaryIO) -> Non
                 size = f"{SHEET_ROWS:,} rows of {SHEET_COLUMNS:,} columns"
                 raise TurndaError(f"Excel holds only {size}. Write CSV instead.")
             _write_sheet(book, name, header, rows)
+        book.close()
     stream.write(packed.getbuffer())
 
 

@@ -12,19 +12,19 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse
 from fastapi.security import HTTPBearer
 from pydantic import ValidationError
-from spacy.language import Language
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.requests import ClientDisconnect
 
 from ..conversation import Conversation
 from ..errors import TurndaError
-from ..pipeline.labelling import act_names
 from ..report.html import render_page, render_report
+from ..tagger import Tagger
+from ..tagger.live import LiveStream
+from ..tagger.stream import best_acts
 from .batching import Batcher
 from .guard import Guard
 from .limits import Limits
 from .schemas import Labels, LiveMessage, Refusal, Talk, as_label, explain
-from .session import Session
 from .uploads import read_upload
 
 # Reading and rendering hold a thread for long, and live answers need the same pool.
@@ -44,7 +44,7 @@ _FILE = {"application/octet-stream": {"schema": {"type": "string", "format": "bi
 
 
 def make_app(
-    nlp: Language, *, model: str | None = None, token: str | None = None, limits: Limits
+    tagger: Tagger, *, model: str | None = None, token: str | None = None, limits: Limits
 ) -> FastAPI:
     app = FastAPI(
         title="turnda",
@@ -58,7 +58,7 @@ def make_app(
     app.add_middleware(Guard, token=token)
     # This only describes the token for OpenAPI. The guard checks it, before any body is read.
     bearer = [Depends(HTTPBearer(auto_error=False))] if token else []
-    batcher = Batcher(nlp)
+    batcher = Batcher(tagger)
     front_page = render_page(
         "service.html", title="Label a transcript", needs_token=bool(token), limits=limits
     )
@@ -84,7 +84,7 @@ def make_app(
     @app.get("/acts", dependencies=bearer, responses={401: _REFUSALS[401]})
     async def acts() -> list[str]:
         """The model's labels."""
-        return list(act_names(nlp))
+        return list(tagger.acts)
 
     @app.post("/label", dependencies=bearer, response_model=Labels, responses=_REFUSALS)
     async def label(talk: Talk) -> JSONResponse:
@@ -121,14 +121,14 @@ def make_app(
                 reason = f"The limit is {limits.live_conversations} live conversations."
                 await socket.close(status.WS_1013_TRY_AGAIN_LATER, reason)
             else:
-                await _converse(socket, Session(nlp, topic), limits.live_idle_seconds)
+                await _converse(socket, tagger.live(topic), limits.live_idle_seconds)
         finally:
             sockets.remove(socket)
 
     return app
 
 
-async def _converse(socket: WebSocket, session: Session, idle_seconds: float) -> None:
+async def _converse(socket: WebSocket, live: LiveStream, idle_seconds: float) -> None:
     with suppress(WebSocketDisconnect):
         try:
             while True:
@@ -137,12 +137,12 @@ async def _converse(socket: WebSocket, session: Session, idle_seconds: float) ->
                     if message["type"] == "websocket.disconnect":
                         return
                 content = message.get("text") or message.get("bytes") or ""
-                await socket.send_json(await run_in_threadpool(_answer, session, content))
+                await socket.send_json(await run_in_threadpool(_answer, live, content))
         except TimeoutError:
             await socket.close(reason=f"Nothing was said for {idle_seconds:g} seconds.")
 
 
-def _answer(session: Session, content: str | bytes) -> dict[str, Any]:
+def _answer(live: LiveStream, content: str | bytes) -> dict[str, Any]:
     try:
         # Pydantic's own parser turns down half an emoji.
         message = LiveMessage.model_validate(json.loads(content))
@@ -150,10 +150,10 @@ def _answer(session: Session, content: str | bytes) -> dict[str, Any]:
         return {"detail": explain(error.errors())}
     except (ValueError, RecursionError):
         return {"detail": 'Send JSON, such as {"speaker": "Ana", "text": "Hello."}'}
-    index, said = session.scorer.count, message.to_utterance()
-    session.add(said)
+    index, said = live.count, message.to_utterance()
+    live.label(said)
     answer = as_label(index, said.predicted_act, said.confidence)
     if message.revise:
-        earlier = session.revise(message.revise + 1)[:-1]
+        earlier = best_acts(live.revise(message.revise + 1)[:-1], live.acts)
         answer["revised"] = [as_label(n, *x) for n, x in enumerate(earlier, index - len(earlier))]
     return answer

@@ -4,12 +4,10 @@ import asyncio
 from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 
-from spacy.language import Language
 from starlette.exceptions import HTTPException
 
-from ..coding.preparing import prepare
 from ..conversation import Conversation
-from ..pipeline.labelling import label_conversations
+from ..tagger import Tagger
 
 # Work is counted in characters, and an utterance costs this many besides its own.
 UTTERANCE_COST = 20
@@ -24,8 +22,8 @@ class Batcher:
     A request too large for a batch runs beside the batches, on another thread.
     """
 
-    def __init__(self, nlp: Language) -> None:
-        self._nlp = nlp
+    def __init__(self, tagger: Tagger) -> None:
+        self._tagger = tagger
         self._waiting: deque[tuple[list[Conversation], int, asyncio.Future[None]]] = deque()
         self._working: asyncio.Task[None] | None = None
         self._batch_thread = ThreadPoolExecutor(1)
@@ -75,4 +73,4 @@ class Batcher:
                 done.set_result(None)
 
     def _run(self, conversations: list[Conversation]) -> None:
-        list(label_conversations(self._nlp, prepare(self._nlp, conversations)))
+        list(self._tagger.label(conversations))

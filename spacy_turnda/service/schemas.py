@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from ..conversation import Utterance
-from ..pipeline.live import REVISABLE
+from ..tagger.live import REVISABLE
 from .limits import MAX_UTTERANCES
 
 

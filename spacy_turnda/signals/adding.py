@@ -1,10 +1,11 @@
 """`add_signals`: every kind of signal in, and an account of how much was there."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from ..conversation import Conversation
+from ..errors import Note, ignore_note
 from .names import family, name_key, plain_name
 from .settings import SignalSettings
 from .timing import add_timing_signals
@@ -15,7 +16,7 @@ _MAX_LISTED = 5
 def add_signals(
     conversations: Iterable[Conversation],
     settings: SignalSettings,
-    on_note: Callable[[str], object] = lambda note: None,
+    on_note: Note = ignore_note,
     *,
     limit_categories: bool = True,
 ) -> Iterator[Conversation]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ..errors import InputError
 from ..transcripts import parse_time
 from ..transcripts.columns import seconds_per_unit
-from ..transcripts.rows import Row
+from ..transcripts.table import Row
 
 _NO_VALUE = re.compile(r"(?i)|-|n/?a|null|[-+]?nan(\(ind\))?")
 

@@ -1,6 +1,7 @@
 """How signals are named in `Utterance.signals`."""
 
 import re
+from functools import lru_cache
 from unicodedata import normalize
 
 HISTORY = 3
@@ -17,6 +18,7 @@ def plain_name(text: object) -> str:
     return f"AU{unit[1]:0>2}" if unit else name
 
 
+@lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """For matching files, speakers and headers whatever their case and separators."""
     return re.sub(r"(?:[^\w.]|_)+", " ", normalize("NFKC", name).casefold()).strip()

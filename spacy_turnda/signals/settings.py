@@ -1,7 +1,7 @@
 """Which signals to use, and where to find them."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from ..errors import TurndaError
@@ -44,9 +44,12 @@ class SignalSettings:
         }
 
     @classmethod
-    def from_dict(cls, stored: dict[str, Any], **recordings: Any) -> "SignalSettings":
-        """Apply stored settings to other recordings: give `folder`, `offset` and `frame_rate`."""
+    def from_dict(cls, stored: dict[str, Any]) -> "SignalSettings":
         if stored.get("version") != _VERSION:
             raise TurndaError("These signal settings come from another version of spacy-turnda.")
         lists: dict[str, Any] = {key: tuple(stored[key]) for key in ("names", "windows", "columns")}
-        return cls(timing=stored["timing"], **lists, **recordings)
+        return cls(timing=stored["timing"], **lists)
+
+    def for_recordings(self, other: "SignalSettings") -> "SignalSettings":
+        """The same signals, from the other's folder and with its offset and frame rate."""
+        return replace(self, folder=other.folder, offset=other.offset, frame_rate=other.frame_rate)

@@ -8,11 +8,11 @@ from scipy.special import expit
 from sklearn.feature_selection import chi2
 from sklearn.linear_model import LogisticRegression
 
-from .regression import fit_log_odds
-
 BASELINE_FEATURES = 500
 MAX_SELECTED = 10
 SELECTION_ALPHA = 0.01
+# liblinear needs more passes over the rows the more rows there are, and Newton's method does not.
+MAX_LIBLINEAR_ROWS = 30_000
 
 
 class Outcome(NamedTuple):
@@ -20,6 +20,13 @@ class Outcome(NamedTuple):
     with_signals: np.ndarray
     weights: dict[int, float]
     """The change in log odds for each selected column of the signals."""
+
+
+def logistic_regression(rows: int = 0) -> LogisticRegression:
+    if rows > MAX_LIBLINEAR_ROWS:
+        return LogisticRegression(solver="newton-cholesky")
+    # Its intercept is a constant feature. The larger that is, the less the penalty touches it.
+    return LogisticRegression(solver="liblinear", intercept_scaling=10, random_state=0)
 
 
 def scaled(signals: np.ndarray, train: np.ndarray) -> np.ndarray:
@@ -41,17 +48,17 @@ def classify(
         return Outcome(constant, constant, {})
     relevance = np.nan_to_num(chi2(baseline[train], target)[0])
     baseline = baseline[:, np.argsort(-relevance, kind="stable")[:BASELINE_FEATURES]]
-    weights, intercept = fit_log_odds(baseline[train], target)
-    odds = baseline @ weights + intercept
+    model = logistic_regression(len(target))
+    odds = model.fit(baseline[train], target).decision_function(baseline)
     without = odds[~train] > 0
 
     chosen = _select(signals[train], target, odds[train])
     if not chosen:
         return Outcome(without, without, {})
     both = sparse.hstack([baseline, sparse.csr_matrix(signals[:, chosen])], format="csr")
-    weights, intercept = fit_log_odds(both[train], target)
+    weights = model.fit(both[train], target).coef_[0]
     selected = dict(zip(chosen, weights[-len(chosen) :].tolist(), strict=True))
-    return Outcome(without, both[~train] @ weights + intercept > 0, selected)
+    return Outcome(without, model.decision_function(both[~train]) > 0, selected)
 
 
 def _select(signals: np.ndarray, target: np.ndarray, baseline_odds: np.ndarray) -> list[int]:

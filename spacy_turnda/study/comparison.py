@@ -10,10 +10,9 @@ from sklearn.multiclass import OneVsRestClassifier
 
 from ..conversation import Conversation
 from ..errors import TurndaError
-from .classifier import Outcome, classify, scaled
+from .classifier import Outcome, classify, logistic_regression, scaled
 from .features import Features
 from .figures import act_figures, holm
-from .regression import logistic_regression
 
 if TYPE_CHECKING:
     from spacy.language import Language

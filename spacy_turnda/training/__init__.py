@@ -1,1 +1,1 @@
-"""What `spacy train` needs to learn from conversations."""
+"""Training a Tagger: one step, which `spacy train` shares, one trainer and one run folder."""

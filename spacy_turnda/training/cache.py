@@ -17,11 +17,11 @@ from torch import Tensor
 from tqdm import tqdm
 
 from ..errors import InputError
+from ..nn.backends import backend_for
 from ..nn.encoder import UtteranceEncoder
-from ..nn.hardware import has_fast_bfloat16
-from ..nn.lanes import map_in_lanes
 from ..nn.packing import Packing, batch_by_length
 from ..nn.tokens import Group
+from .process import training_environment
 
 FORMAT_VERSION = 1
 PAGE_BYTES = 16384
@@ -29,9 +29,18 @@ BATCH_TOKENS = 2048
 BATCHES_PER_COMMIT = 8
 
 
+@training_environment()
+def cache_frozen_layers(encoder: UtteranceEncoder, folder: Path, texts: Iterable[str]) -> None:
+    """Give the encoder a filled cache, where that saves time."""
+    if encoder.cacheable and backend_for(encoder.device).gains_from_frozen_cache:
+        encoder.store = cache = FrozenCache(folder, encoder)
+        cache.fill(texts)
+
+
 class FrozenCache:
     def __init__(self, folder: Path, encoder: UtteranceEncoder) -> None:
         self.encoder = encoder
+        self._backend = backend_for(encoder.device)
         folder.mkdir(parents=True, exist_ok=True)
         self.path = folder / f"frozen-{self._fingerprint()}.sqlite"
 
@@ -74,6 +83,7 @@ class FrozenCache:
                 raise sqlite3.DatabaseError("it is cut short")
         return known
 
+    @torch.no_grad()
     def _write(self, database: sqlite3.Connection, groups: list[Group]) -> None:
         total = sum(len(group.ids) for group in groups)
         batches = batch_by_length(groups, BATCH_TOKENS)
@@ -81,7 +91,7 @@ class FrozenCache:
             for start in range(0, len(batches), BATCHES_PER_COMMIT):
                 some = batches[start : start + BATCHES_PER_COMMIT]
                 # All before the first write, which keeps other runs from reading until the commit.
-                outputs = list(map_in_lanes(self._compute, some))
+                outputs = list(self._backend.map(self._compute, some))
                 for batch, hidden in zip(some, outputs, strict=True):
                     parts = hidden.split([len(group.ids) for group in batch])
                     rows = zip(map(_key, batch), (p.numpy().tobytes() for p in parts), strict=True)
@@ -92,7 +102,7 @@ class FrozenCache:
     @torch.no_grad()
     def _compute(self, groups: list[Group]) -> Tensor:
         encoder = self.encoder
-        with torch.autocast("cpu", torch.bfloat16, enabled=has_fast_bfloat16(encoder.device)):
+        with self._backend.bfloat16(True):
             packing = Packing(groups, encoder.device)
             return encoder.transformer(packing, stop=encoder.frozen_layers).half()
 

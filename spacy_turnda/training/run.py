@@ -1,6 +1,5 @@
-"""Training from Python, on the best device there is."""
+"""Training from Python and from the workflow, on the best device there is."""
 
-import gc
 import sys
 from collections.abc import Mapping
 from importlib.resources import files
@@ -8,29 +7,13 @@ from pathlib import Path
 from typing import Any, TextIO
 
 import spacy
-import torch
-from spacy.training.initialize import init_nlp
-from spacy.training.loop import DIR_MODEL_BEST
 from thinc.api import Config, ConfigValidationError
-from thinc.compat import has_cupy_gpu
 
 from ..errors import TurndaError
-from .loop import Logger, train
-
-
-def use_best_device() -> int:
-    """Switch to the GPU if there is one, and return spaCy's number for the device."""
-    if not torch.cuda.is_available():
-        return -1
-    if not has_cupy_gpu:
-        print(
-            "Running on the CPU: spaCy needs CuPy to use your GPU. "
-            "Install spacy-turnda's extra cuda12 or cuda13.",
-            file=sys.stderr,
-        )
-        return -1
-    spacy.require_gpu()
-    return 0
+from ..tagger import choose_device
+from .folder import RunFolder
+from .process import leaving_no_trace
+from .trainer import Trainer
 
 
 def load_config(config: str | Path, overrides: Mapping[str, Any]) -> Config:
@@ -48,22 +31,20 @@ def load_config(config: str | Path, overrides: Mapping[str, Any]) -> Config:
         raise TurndaError(f"{path}: {error}") from error
 
 
+@leaving_no_trace()
 def run_training(
-    config: Config, output: Path, log: TextIO = sys.stdout, logger: Logger | None = None
+    config: Config, output: Path, log: TextIO | None = None, *, device: str | None = None
 ) -> Path:
-    """Train, or go on with this same run if it was cut off. Return the best checkpoint on dev.
-
-    `logger` stands in for the config's.
-    """
-    device = use_best_device()
-    try:
-        nlp = init_nlp(config, use_gpu=device)
-    except ConfigValidationError as error:
-        raise TurndaError(str(error)) from error
-    # Spare the garbage collector the corpus, which stays in memory throughout.
-    gc.freeze()
-    try:
-        train(nlp, output, log, logger)
-    finally:
-        gc.unfreeze()
-    return output / DIR_MODEL_BEST
+    """Train, or go on with this same run if it was cut off. Return the best checkpoint on dev."""
+    log = log or sys.stdout
+    with RunFolder(Path(output)).open() as folder:
+        trainer = Trainer(config, choose_device(device))
+        trainer.resume(folder, lambda note: print(note, file=log))
+        with trainer.nlp.select_pipes(disable=trainer.settings["frozen_components"]):
+            log_step, close_log = trainer.settings["logger"](trainer.nlp, log, sys.stderr)
+        try:
+            for report in trainer.train(folder):
+                log_step(report)
+        finally:
+            close_log()
+    return folder.best

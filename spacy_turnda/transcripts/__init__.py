@@ -3,8 +3,9 @@
 from .columns import Columns, find_columns
 from .finding import find_transcripts
 from .reading import read_conversations
-from .rows import Table, read_tables
+from .rows import read_tables
 from .sentences import split_sentences
+from .table import Table
 from .times import parse_time
 
 __all__ = [

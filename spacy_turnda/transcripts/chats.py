@@ -10,8 +10,8 @@ from ..conversation import Conversation, Utterance
 from .columns import find_columns, is_act_header
 from .prompts import CHAT_ROLES, NOT_TALK
 from .records import Records, find_turns
-from .rows import Row, Table
 from .source import Source, visible
+from .table import Row, Table
 from .tables import cell_text, table_conversations
 
 _TEXT_PARTS = (None, "text", "input_text", "output_text", "refusal")

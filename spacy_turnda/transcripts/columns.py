@@ -3,12 +3,9 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from ..errors import TurndaError
-
-if TYPE_CHECKING:
-    from .rows import Table
+from .table import Table
 
 
 def _names(words: str, endings: Sequence[str] = ("",)) -> list[str]:
@@ -90,7 +87,7 @@ def seconds_per_unit(header: str | None) -> float:
 
 
 def find_columns(
-    table: "Table",
+    table: Table,
     *,
     text: str | None = None,
     speaker: str | None = None,

@@ -2,10 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
+from ..errors import Note
 from .formats import SUFFIXES
 
 Sources = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -18,9 +19,7 @@ def as_paths(sources: Sources) -> list[Path]:
     return [Path(os.path.expanduser(source)) for source in listed]
 
 
-def find_transcripts(
-    sources: Sources, on_note: Callable[[str], object] | None = None
-) -> list[Path]:
+def find_transcripts(sources: Sources, on_note: Note | None = None) -> list[Path]:
     """Each file once: those named, and those under a folder with a transcript's suffix.
 
     A folder's files come in natural order (lesson 2 before lesson 10), without the hidden ones.
@@ -32,7 +31,7 @@ def find_transcripts(
     return list(found.values())
 
 
-def _list_folder(folder: Path, on_note: Callable[[str], object] | None) -> list[Path]:
+def _list_folder(folder: Path, on_note: Note | None) -> list[Path]:
     files: list[Path] = []
     skipped: list[str] = []
     # A folder that cannot be listed stays in, so that reading it reports why.

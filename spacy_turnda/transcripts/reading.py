@@ -12,10 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from ..conversation import Conversation, Utterance
-from ..errors import InputError
+from ..errors import InputError, Note
 from .columns import header_test, is_text_header
 from .finding import Sources, as_paths, find_transcripts
 from .formats import detect_format, failing_as_input_error
+from .frames import FRAME_NAME, Frame, count_rows, frame_table, is_frame
 from .headers import (
     KnownHeader,
     count_comments,
@@ -23,9 +24,10 @@ from .headers import (
     in_chat_order,
     timed_header,
 )
-from .rows import Table, grid_table, read_tables
+from .rows import grid_table, read_tables
 from .source import NotATranscript, Source
-from .utterances import rejoin_and_split, split_turns
+from .table import Table
+from .utterances import number_turns, rejoin_and_split, split_turns
 
 Cut = Callable[[Sequence[Utterance]], list[Utterance]]
 
@@ -33,7 +35,7 @@ _SPEAKER_CELL = re.compile(r'(?:"?[\d:.]+"?[,;\t])?"?[^\W\d][\w .]{0,40}:?(?:"?[
 
 
 def read_conversations(
-    source: Sources,
+    source: Sources | Frame,
     *,
     text_column: str | None = None,
     speaker_column: str | None = None,
@@ -41,9 +43,9 @@ def read_conversations(
     act_column: str | Sequence[str] | None = None,
     split: bool | None = None,
     on_error: Callable[[InputError], object] | None = None,
-    on_note: Callable[[str], object] | None = None,
+    on_note: Note | None = None,
 ) -> Iterator[Conversation]:
-    """Read a file, a folder, "-" for standard input, or a list of those, lazily.
+    """Read a file, a folder, "-" for standard input, a list of those, or a data frame, lazily.
 
     The column names are needed only where a table's headers are unusual. By default cues and chat
     turns are rejoined and split into utterances, and table rows stay as they are. `split=True`
@@ -53,13 +55,17 @@ def read_conversations(
     `on_note` hears what the user should know, such as a file that was skipped.
     """
     acts = [act_column] if isinstance(act_column, str) else list(act_column or ())
+    named = [] if is_frame(source) else as_paths(source)
     reader = _Reader(
         {"text": text_column, "speaker": speaker_column, "conversation": conversation_column}
         | {"acts": acts},
         header_test(text_column, speaker_column, conversation_column, *acts),
         split,
-        dict.fromkeys(find_transcripts(named := as_paths(source), on_note)),
+        dict.fromkeys(find_transcripts(named, on_note)),
     )
+    if is_frame(source):
+        frame = Source(Path(), FRAME_NAME, on_note)
+        yield from _checked(frame, reader.read_records(frame, frame_table(source)))
     named_files = set(named)
     for path in list(reader.unread):
         if path not in reader.unread:
@@ -78,8 +84,28 @@ def read_conversations(
                 raise
 
 
+def read_row_by_row(frame: Frame, **columns: Any) -> list[Conversation]:
+    """A data frame's conversations, with an utterance for every row, and in the rows' order."""
+    talks = list(read_conversations(frame, split=False, **columns))
+    last_row = 0
+    for talk in talks:
+        said, talk.utterances = talk.utterances, []
+        for utterance in said:
+            row = utterance.line or last_row
+            if row < last_row:
+                cause = (
+                    "its conversations are interleaved or out of order, so Docs would not match "
+                    "its rows. Sort it by conversation, or use read_conversations"
+                )
+                raise InputError(FRAME_NAME, cause, row)
+            talk.utterances += [*(Utterance("") for _ in range(last_row + 1, row)), utterance]
+            last_row = row
+    talks[-1].utterances += (Utterance("") for _ in range(last_row, count_rows(frame)))
+    return talks
+
+
 @contextmanager
-def _opened(path: Path, on_note: Callable[[str], object] | None) -> Iterator[Source]:
+def _opened(path: Path, on_note: Note | None) -> Iterator[Source]:
     is_stdin = str(path) == "-"
     source = Source(path, "stdin" if is_stdin else str(path), on_note)
     with failing_as_input_error(source):
@@ -103,6 +129,7 @@ def _checked(source: Source, conversations: Iterator[Conversation]) -> Iterator[
     for conversation in conversations:
         if conversation.utterances:
             conversation.file = source.name
+            number_turns(conversation.utterances)
             has_talk = True
             has_speakers = has_speakers or any(u.speaker for u in conversation.utterances)
             yield conversation
@@ -135,9 +162,9 @@ class _Reader:
                 else:
                     yield self._text(source, text)
             case "json":
-                yield from self._records(source)
+                yield from self.read_records(source)
             case "parquet":
-                yield from self._records(source, read_tables(source)[0])
+                yield from self.read_records(source, read_tables(source)[0])
             case "talkbank":
                 from .talkbank import read_talkbank
 
@@ -201,7 +228,7 @@ class _Reader:
         for conversation in without_prompts(source, conversations):
             yield self._cut(conversation, split_turns) if self.split else conversation
 
-    def _records(self, source: Source, table: Table | None = None) -> Iterator[Conversation]:
+    def read_records(self, source: Source, table: Table | None = None) -> Iterator[Conversation]:
         from .chats import holds_messages, is_chat_log, read_chats, read_message_table
         from .recognisers import read_recognised, reader_for
         from .records import Records, find_turns
@@ -209,7 +236,9 @@ class _Reader:
         records = Records(source, table)
         rows = table if table and not find_turns(records.first) else Table(records.rows)
         if reader_for(records.first):
-            for conversation in read_recognised(records, by_word=self.split is not False):
+            for conversation in read_recognised(
+                source, records.with_ids(), self.split is not False
+            ):
                 yield self._cut(conversation, rejoin_and_split)
         elif is_chat_log(records) and not self.columns["text"]:
             for conversation in read_chats(records):

@@ -2,17 +2,14 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ..conversation import Conversation, Utterance
 from ..errors import InputError
 from .columns import is_act_header
 from .sentences import ends_sentence
-from .source import visible
+from .source import Source, visible
 from .times import parse_time
-
-if TYPE_CHECKING:
-    from .records import Records
 
 Segment = tuple[Utterance, list[Utterance]]
 """A stretch of one speaker's talk, and its words where they are timed."""
@@ -24,10 +21,11 @@ _PAUSE = 0.6
 """Seconds of silence that end an utterance, unless the sentence plainly goes on."""
 
 
-def read_recognised(records: "Records", by_word: bool) -> Iterator[Conversation]:
+def read_recognised(
+    source: Source, documents: Iterable[tuple[int, Any, str]], by_word: bool
+) -> Iterator[Conversation]:
     """With `by_word`, segments are cut at pauses and sentence ends, at the words' own times."""
-    source = records.source
-    for line, document, name in records.with_ids():
+    for line, document, name in documents:
         try:
             if not (reader := reader_for(document)):
                 raise KeyError("segments")

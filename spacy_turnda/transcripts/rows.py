@@ -1,11 +1,9 @@
 """Any table file as rows under their headers, whatever its dialect or title rows."""
 
-import csv
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from importlib.util import find_spec, module_from_spec
 from itertools import chain, islice
 from os import PathLike
 from pathlib import Path
@@ -17,36 +15,22 @@ from .columns import is_speaker_header, is_text_header
 from .formats import detect_format, failing_as_input_error
 from .headers import KnownHeader, count_known, filled, find_header, locate_header
 from .source import Source
+from .table import SAMPLE_ROWS, Row, Table
 
-Row = dict[str, Any]
 Grid = Iterable[tuple[int, list[Any]]]
 
-_SAMPLE_ROWS = 200
 _MAX_CELL = 2**24
 
 
-@dataclass
-class Table:
-    """Iterating gives `(line, row)` for each row that is not blank, and can be repeated.
+def _csv_for_long_cells() -> Any:
+    """A copy of the csv module's parser, since its limit on cells holds for the whole process."""
+    spec: Any = find_spec("_csv")
+    spec.loader.exec_module(parser := module_from_spec(spec))
+    parser.field_size_limit(_MAX_CELL)
+    return parser
 
-    Cells are strings in CSV, and keep their types elsewhere. In Parquet files and JSON arrays,
-    `line` counts records.
-    """
 
-    read: Callable[[str | None], Iterator[tuple[int, Row]]]
-    """Given a header, it may leave the other columns out."""
-    sheet: str | None = None
-
-    def __iter__(self) -> Iterator[tuple[int, Row]]:
-        return self.read(None)
-
-    @cached_property
-    def sample(self) -> list[Row]:
-        return [row for _, row in islice(self, _SAMPLE_ROWS)]
-
-    @cached_property
-    def headers(self) -> list[str]:
-        return list({header: None for row in self.sample for header in row})
+csv = _csv_for_long_cells()
 
 
 def read_tables(
@@ -73,7 +57,7 @@ def read_tables(
 def grid_table(
     source: Source, cells: list[list[Any]], known: KnownHeader, sheet: str | None = None
 ) -> Table:
-    first, supplied = locate_header(source, cells[:_SAMPLE_ROWS], known)
+    first, supplied = locate_header(source, cells[:SAMPLE_ROWS], known)
     grid = [*supplied, *islice(enumerate(cells, 1), first, None)]
     return Table(lambda only: _name_cells(grid), sheet)
 
@@ -103,8 +87,7 @@ def _name_cells(
 
 
 def _read_delimited(source: Source, known: KnownHeader) -> Table:
-    csv.field_size_limit(max(csv.field_size_limit(), _MAX_CELL))
-    lines = source.head.split("\n")[:_SAMPLE_ROWS]
+    lines = source.head.split("\n")[:SAMPLE_ROWS]
     tops = {mark: list(csv.reader(lines, delimiter=mark)) for mark in ",\t;|"}
     # Editors strip the tabs before a row's empty last cells.
     usual = mode([len(row) for row in tops["\t"] if len(row) > 1] or [0])
@@ -190,7 +173,7 @@ def _read_workbook(source: Source, known: KnownHeader) -> Iterator[Table]:
 
 def _speaker_gaps(cells: list[list[Any]], known: KnownHeader) -> set[tuple[int, int]]:
     """Empty cells under a speaker's header, which may be merged with the name above."""
-    top = find_header(cells[:_SAMPLE_ROWS], known)
+    top = find_header(cells[:SAMPLE_ROWS], known)
     columns = [n for n, header in enumerate(cells[top]) if is_speaker_header(str(header))]
     return {(row, n) for n in columns for row in range(top + 2, len(cells)) if cells[row][n] == ""}
 

@@ -2,13 +2,12 @@
 
 import codecs
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TextIO
 
-from ..errors import InputError
+from ..errors import InputError, Note
 
 MAX_WHOLE_BYTES = 512 * 2**20
 """The limit for formats that are parsed in one piece. CSV, JSON Lines and Parquet have none."""
@@ -29,7 +28,7 @@ class NotATranscript(InputError):
 class Source:
     path: Path
     name: str
-    on_note: Callable[[str], object] | None = None
+    on_note: Note | None = None
 
     @property
     def stem(self) -> str:

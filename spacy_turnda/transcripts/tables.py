@@ -8,8 +8,8 @@ from ..conversation import Conversation, Utterance
 from ..errors import InputError, TurndaError
 from .columns import Columns, find_columns, seconds_per_unit
 from .names import carry_names, clean_name
-from .rows import Row, Table
 from .source import NotATranscript, Source, visible
+from .table import Row, Table
 from .times import parse_time
 
 _MAX_WAITING = 1000

@@ -1,10 +1,8 @@
 """`python -m spacy_turnda.workflow STEP`, as project.yml calls it."""
 
 import re
-import shlex
 import sys
-from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import psutil
 import srsly
@@ -12,8 +10,8 @@ import typer
 from spacy.cli._util import parse_config_overrides
 
 from ..errors import TurndaError
-from ..pipeline.labelling import load_pipeline
-from ..training.run import use_best_device
+from ..stopping import exiting_when_stopped
+from ..tagger import Tagger
 from .bundle import bundle
 from .convert import convert
 from .evaluate import evaluate
@@ -22,6 +20,10 @@ from .reproduce import reproduce
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 app.command()(convert)
+
+# project.yml quotes nothing, because on Windows the quotes would reach us. So a var with spaces
+# comes as several words.
+Words = Annotated[list[str] | None, typer.Argument()]
 
 
 @app.command("check-vars")
@@ -36,40 +38,51 @@ def check_vars() -> None:
             raise TurndaError(f"Unknown var {given[1]!r}. There are: {', '.join(project['vars'])}.")
 
 
-@app.command("fit")
+@app.command("fit", context_settings={"ignore_unknown_options": True})
 def fit_step(
-    corpus: str, config: str, teacher: Path | None = None, overrides: str = "", name: str = ""
+    corpus: str, config: str, overrides: Words = None, name: str = "", device: str = "auto"
 ) -> None:
     """Train into training/<corpus>-<config>, unless it is given another name."""
-    settings = parse_config_overrides([f"--{s.removeprefix('--')}" for s in shlex.split(overrides)])
-    if teacher:
-        settings["paths.teacher"] = str(teacher)
-    fit(corpus, config, name or f"{corpus}-{config}", settings)
+    fit(corpus, config, name or f"{corpus}-{config}", read_overrides(overrides or []), device)
+
+
+def read_overrides(words: list[str]) -> dict[str, Any]:
+    """Each `a.b=c` starts a setting, whose value runs on to the next one."""
+    text = " ".join(word for word in words if word != "--overrides")
+    stray, *parts = re.split(r"(?:^|\s+)(?:--)?([\w-]+(?:\.[\w@-]+)+)=", text.strip())
+    if stray:
+        raise TurndaError(f"The override {stray!r} is not of the form section.setting=value.")
+    settings = zip(parts[::2], parts[1::2], strict=True)
+    return parse_config_overrides([f"--{name}={_unquoted(value)}" for name, value in settings])
+
+
+def _unquoted(value: str) -> str:
+    return re.sub(r"""^(['"])(.*)\1$""", r"\2", value)
 
 
 @app.command("evaluate")
-def evaluate_step(corpus: str, name: str, model: str | None = None, split: str = "test") -> None:
+def evaluate_step(
+    corpus: str, name: str, model: str | None = None, split: str = "test", device: str = "auto"
+) -> None:
     """Score a pipeline, or the bundled model, into metrics/<name>.json."""
-    use_best_device()
-    evaluate(load_pipeline(model), corpus, name, split)
+    evaluate(Tagger.load(model, device), corpus, name, split)
 
 
 @app.command("bundle")
-def bundle_step(model: str) -> None:
+def bundle_step(model: str, device: str = "auto") -> None:
     """Replace the bundled model."""
-    use_best_device()
-    bundle(load_pipeline(model))
+    bundle(Tagger.load(model, device))
 
 
 @app.command("reproduce")
-def reproduce_step(skip: str = "") -> None:
+def reproduce_step(skip: Words = None, device: str = "auto") -> None:
     """Rerun the paper's experiments, less those named."""
-    use_best_device()
-    reproduce(skip.split())
+    reproduce(skip or [], device)
 
 
 if __name__ == "__main__":
     try:
-        app()
+        with exiting_when_stopped():
+            app()
     except (TurndaError, OSError) as error:
         sys.exit(f"Error: {error}")

@@ -3,31 +3,26 @@
 from pathlib import Path
 
 import torch
-from spacy.language import Language
 
 from ..nn.loss import act_loss
 from ..nn.network import Network, Passage
-from ..nn.storage import dump_network
-from ..pipeline.component import find_component
+from ..tagger import Tagger
 from ..training.styles import restyle
 from .convert import BUNDLED_PARTS, fetch_corpus
 
 BUNDLED_SOURCE = Path("spacy_turnda/bundled")
 
 
-def bundle(nlp: Language, folder: Path = BUNDLED_SOURCE) -> None:
+def bundle(tagger: Tagger, folder: Path = BUNDLED_SOURCE) -> None:
     """Calibrate on the dev conversations, and store the weights as int8."""
-    network = find_component(nlp).shim.network
     passages = [
         Passage(restyle(conversation, style).utterances)
         for part in BUNDLED_PARTS
         for conversation in fetch_corpus(part)["dev"]
         for style in ("plain", "bare")
     ]
-    print(f"Temperature: {calibrate(network, passages):.2f}")
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, content in dump_network(network, compact=True).items():
-        (folder / name).write_bytes(content)
+    print(f"Temperature: {calibrate(tagger.network, passages):.2f}")
+    tagger.save(folder, compact=True)
 
 
 @torch.no_grad()
@@ -37,7 +32,7 @@ def calibrate(network: Network, passages: list[Passage]) -> float:
     utterances = [utterance for passage in passages for utterance in passage.utterances]
     temperature = min(
         torch.linspace(0.5, 2.5, 41).tolist(),
-        key=lambda t: float(act_loss(logits / t, utterances, network.inventory.acts, None)[0]),
+        key=lambda t: float(act_loss(logits / t, utterances, network.inventory.acts, None)),
     )
     for parameter in network.output.parameters():
         parameter.div_(temperature)

@@ -1,20 +1,19 @@
 """Fetching a corpus and converting it to DocBin."""
 
-import shutil
 from http.client import HTTPException
 from itertools import chain
 from pathlib import Path
-from urllib.request import urlopen
 from zipfile import is_zipfile
 
 import spacy
+from torch.hub import download_url_to_file
 from tqdm import tqdm
 
 from ..corpora import CORPORA, SPLITS, read_corpus
 from ..corpora.archive import Splits
 from ..errors import InputError
+from ..pipeline.corpus import write_docbin
 from ..signals import add_timing_signals
-from ..training.reader import write_docbin
 
 ASSETS = Path("assets")
 CORPUS = Path("corpus")
@@ -52,20 +51,12 @@ def convert(corpus: str) -> None:
 
 def _download(url: str, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_suffix(".part")
     try:
-        with (
-            urlopen(url, timeout=60) as response,
-            tqdm.wrapattr(response, "read", response.length, desc=path.name) as source,
-            unfinished.open("wb") as file,
-        ):
-            shutil.copyfileobj(source, file)
+        download_url_to_file(url, str(path))
         # The connection may close early, or a proxy answer with its log-in page.
-        if not is_zipfile(unfinished):
+        if not is_zipfile(path):
+            path.unlink()
             raise HTTPException("what arrived is not a whole zip")
-        unfinished.replace(path)
     except (OSError, HTTPException) as error:
         cause = f"the download failed ({error}). Fetch {url} and save it under this name."
         raise InputError(path, cause) from error
-    finally:
-        unfinished.unlink(missing_ok=True)

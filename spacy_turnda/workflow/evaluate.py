@@ -1,18 +1,18 @@
 """Scoring a pipeline on whole conversations of a corpus, in every text style."""
 
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import srsly
-from spacy.language import Language
-from wasabi import table
 
 from ..conversation import Conversation
 from ..corpora import SPLITS, repeated_test_ids
 from ..errors import TurndaError
 from ..metrics import score_acts
-from ..pipeline.labelling import label_conversations
+from ..report.grid import write_grid
+from ..tagger import Tagger
 from ..training.styles import restyle
 from .convert import BUNDLED_PARTS, fetch_corpus
 
@@ -23,7 +23,7 @@ HEADLINE = ("accuracy", "macro_f1", "kappa", "calibration_error")
 Figures = dict[str, dict[str, Any]]
 
 
-def evaluate(nlp: Language, corpus: str, name: str, split: str = "test") -> Figures:
+def evaluate(tagger: Tagger, corpus: str, name: str, split: str = "test") -> Figures:
     """Print the figures, and write them to metrics/<name>.json under "<corpus> <style>"."""
     if split not in SPLITS:
         raise TurndaError(f"Unknown split {split!r}. There are: {', '.join(SPLITS)}.")
@@ -32,7 +32,7 @@ def evaluate(nlp: Language, corpus: str, name: str, split: str = "test") -> Figu
         splits = fetch_corpus(part)
         for style in REPORTED_STYLES if splits[split] else ():
             styled = (restyle(conversation, style) for conversation in splits[split])
-            labelled = list(label_conversations(nlp, styled))
+            labelled = list(tagger.label(styled))
             figures[f"{part} {style}"] = _score(labelled)
             if (part, split) == ("dyda", "test"):
                 seen = set(repeated_test_ids(splits))
@@ -58,12 +58,12 @@ def _score(conversations: Iterable[Conversation]) -> dict[str, Any]:
 def _show(figures: Figures) -> None:
     columns = [scores["per_act"] for scores in figures.values()]
     rows = [
-        [act, *(f"{column[act]['f']:.3f}" if act in column else "-" for column in columns)]
+        [act, *(column[act]["f"] if act in column else "-" for column in columns)]
         for act in sorted(set().union(*columns))
     ]
-    print(table(rows, header=["F1", *figures], divider=True))
+    write_grid(["F1", *figures], rows, sys.stdout)
     rows = [
         [text, scores["n"], *(f"{scores[key]:.4f}" for key in HEADLINE)]
         for text, scores in figures.items()
     ]
-    print(table(rows, header=["text", "utterances", *HEADLINE], divider=True))
+    write_grid(["text", "utterances", *HEADLINE], rows, sys.stdout)

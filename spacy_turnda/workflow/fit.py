@@ -13,7 +13,7 @@ CONFIGS = Path("configs")
 TRAINING = Path("training")
 
 
-def fit(corpus: str, config: str, name: str, overrides: Mapping[str, Any]) -> Path:
+def fit(corpus: str, config: str, name: str, overrides: Mapping[str, Any], device: str) -> Path:
     """Train into training/<name>, and return the best checkpoint."""
     tuned: Any = srsly.read_yaml(CONFIGS / "corpora.yml")
     for_corpus = tuned.get(corpus, {})
@@ -25,4 +25,5 @@ def fit(corpus: str, config: str, name: str, overrides: Mapping[str, Any]) -> Pa
         **overrides,
     }
     file = CONFIGS / f"{config}.cfg"
-    return run_training(load_config(file if file.exists() else config, settings), TRAINING / name)
+    loaded = load_config(file if file.exists() else config, settings)
+    return run_training(loaded, TRAINING / name, device=device)

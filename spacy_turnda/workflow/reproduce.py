@@ -10,7 +10,7 @@ import srsly
 from scipy.stats import binomtest
 
 from ..errors import TurndaError
-from ..pipeline.labelling import load_pipeline
+from ..tagger import Tagger
 from .convert import CORPUS, convert
 from .evaluate import METRICS, evaluate
 from .fit import fit
@@ -73,7 +73,7 @@ EXPERIMENTS = [
 ]
 
 
-def reproduce(skip: Sequence[str] = ()) -> None:
+def reproduce(skip: Sequence[str] = (), device: str = "auto") -> None:
     """Run what has no figures yet, and write metrics/reproduction.{md,png}."""
     if not find_spec("matplotlib"):
         raise TurndaError("The plot needs matplotlib. Install spacy-turnda's extra plot.")
@@ -83,8 +83,8 @@ def reproduce(skip: Sequence[str] = ()) -> None:
         if experiment.accuracy() is None and experiment.name not in skip:
             if not (CORPUS / experiment.corpus / "test.spacy").exists():
                 convert(experiment.corpus)
-            best = fit(experiment.corpus, "paper", experiment.name, experiment.overrides)
-            evaluate(load_pipeline(str(best)), experiment.corpus, experiment.name)
+            best = fit(experiment.corpus, "paper", experiment.name, experiment.overrides, device)
+            evaluate(Tagger.load(best, device), experiment.corpus, experiment.name)
     lines = ["| Experiment | Published | Measured (95% interval) |", "|---|---|---|"]
     for experiment in sorted(EXPERIMENTS, key=lambda experiment: experiment.corpus):
         accuracy = experiment.accuracy()

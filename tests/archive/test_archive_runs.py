@@ -13,12 +13,11 @@ import pytest
 from filelock import FileLock
 from pyarrow import parquet
 
-from spacy_turnda import Conversation, TurndaError, Utterance
+from spacy_turnda import Conversation, Tagger, TurndaError, Utterance, conversation
 from spacy_turnda.archive import chunks, parts
 from spacy_turnda.cli import formats
 from spacy_turnda.cli.app import main
-from spacy_turnda.pipeline import stream
-from spacy_turnda.pipeline.labelling import load_pipeline
+from spacy_turnda.tagger import stream
 
 TEXTS = ["yeah", "no", "did it arrive?", "it is red, right?", "okay thanks"]
 
@@ -49,7 +48,7 @@ def wait_until(condition):
 @pytest.fixture
 def run(tmp_path, monkeypatch, capsys, tiny_pipeline):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(chunks, "CHUNK_UTTERANCES", 10)
+    monkeypatch.setattr(conversation, "GROUP_UTTERANCES", 10)
     for name in ["in/1.csv", "in/2.csv", "in/old/1.csv"]:
         write_calls(name)
 
@@ -145,18 +144,18 @@ def test_one_long_conversation_reports_progress(tiny_pipeline, monkeypatch):
     def advance(count):
         done.extend([sum(u.predicted_act is not None for u in said)] * count)
 
-    list(chunks.label_here(load_pipeline(str(tiny_pipeline)), [Conversation("", said)], advance))
-    assert (len(done), sorted(set(done))) == (20, [0, 4, 8, 12, 16])
+    list(Tagger.load(tiny_pipeline).label([Conversation("", said)], advance))
+    assert (len(done), sorted(set(done))) == (20, [4, 8, 12, 16, 20])
 
 
 def test_a_worker_with_another_model_refuses(tiny_pipeline):
     with pytest.raises(TurndaError, match="differs from this one"):
-        chunks._label_packed(str(tiny_pipeline), "another hash", b"[]")
+        chunks._label_packed(str(tiny_pipeline), "another hash", None, b"[[], {}]")
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs a named pipe")
 def test_jobs_killed_midway_continue_to_the_output_of_one_process(run, tiny_pipeline, monkeypatch):
-    monkeypatch.setattr(chunks, "CHUNK_UTTERANCES", 4000)
+    monkeypatch.setattr(conversation, "GROUP_UTTERANCES", 4000)
     for number in range(3, 12):
         write_calls(f"in/{number}.csv", calls=80, length=50)
     # The run blocks on this pipe, with some parts finished and others in flight.
@@ -203,14 +202,14 @@ def test_a_cluster_that_loses_a_worker_gives_the_output_of_one_process(run, monk
     ) as cluster:
         pack, sent, killed = chunks._pack, [], []
 
-        def kill_a_busy_worker(chunk):
+        def kill_a_busy_worker(chunk, mapping):
             sent.append(chunk)
             if len(sent) == 4:
                 nanny = cluster.workers[0]
                 wait_until(lambda: cluster.scheduler.workers[nanny.worker_address].processing)
                 killed.append(psutil.Process(nanny.pid))
                 killed[0].kill()
-            return pack(chunk)
+            return pack(chunk, mapping)
 
         monkeypatch.setattr(chunks, "_pack", kill_a_busy_worker)
         run("in", "-o", "there", "--scheduler", cluster.scheduler_address)

@@ -14,6 +14,7 @@ from spacy_turnda.acts import ACTS
 from spacy_turnda.cli import formats
 from spacy_turnda.cli.app import main
 from spacy_turnda.coding import Mapping
+from spacy_turnda.tagger import Scheme, Tagger
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "meeting.vtt"
 TALK = "speaker,text,act\nAna,Did it arrive?,Q\nBen,Yeah.,A\nana b,Thanks.,T\n"
@@ -175,9 +176,9 @@ def test_a_models_stored_roles_and_signals_apply(run, make_pipeline, monkeypatch
     ]
     nlp = make_pipeline([coded])
     component = nlp.get_pipe("turn_dialogue_act")
-    component.shim.network.features.tables["signal"].data.normal_()
+    component.tagger.network.features.tables["signal"].data.normal_()
     mapping = Mapping.parse({"roles": {"host": ["Ana"]}, "other_speakers": "guest"})
-    component.cfg["coding"] = {"mapping": mapping.to_dict()}
+    component.tagger.scheme = Scheme(mapping)
     nlp.to_disk("model")
     turns = [("Ana", 0, 9), ("Ben", 1, 2), ("Ana", 3, 4), ("Cy", 10, 11), ("Ana", 15, 16)]
     said = [{"speaker": who, "text": "so", "start": a, "end": b} for who, a, b in turns]
@@ -257,3 +258,26 @@ def test_an_utterance_without_an_act_in_each_format():
     assert list(openpyxl.load_workbook(written("xlsx")).active.values)[1][-2:] == (None, None)
     for row in json.load(written("jsonl")), *parquet.read_table(written("parquet")).to_pylist():
         assert (row["act"], row["confidence"]) == (None, None)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "label talk.csv",
+        "label --live",
+        "evaluate talk.csv",
+        "train talk.csv -o m",
+        "serve --port 0",
+    ],
+)
+@pytest.mark.parametrize("device", ["cuda:99", "graphics"])
+def test_a_device_that_is_not_there_gets_a_message(run, command, device):
+    result = run(*command.split(), "--device", device)
+    assert (result.code, f"cannot use the device '{device}'" in result.err) == (1, True)
+
+
+@pytest.mark.gpu
+def test_a_gpu_is_found_and_labels_like_the_cpu(run):
+    assert Tagger.load().network.encoder.device.type == "cuda"
+    found, cpu = (rows(run("label", "talk.csv", *way).out) for way in ([], ["--device", "cpu"]))
+    assert [row["act"] for row in found] == [row["act"] for row in cpu]

@@ -7,7 +7,7 @@ import spacy
 from spacy_turnda import TurndaError
 from spacy_turnda.coding import Recipe, fitting, read_coded, train
 from spacy_turnda.coding.workspace import UNFINISHED, Workspace
-from spacy_turnda.training.resume import ResumeFile
+from spacy_turnda.training.folder import RunFolder
 
 
 @pytest.fixture(scope="module")
@@ -55,12 +55,12 @@ def test_a_run_cut_off_three_times_ends_as_an_unbroken_one(
     stop_after_epoch_1(data, tmp_path, recipe)
     assert stat.S_IMODE((tmp_path / UNFINISHED).stat().st_mode) == 0o700
     assert not list(tmp_path.rglob("*.spacy"))
-    assert {file.read_text() for file in tmp_path.rglob("strings.json")} == {"[]"}
-    for place in [(ResumeFile, "save"), (fitting, "_favour_rare_acts")]:
+    assert not any('"red"' in file.read_text() for file in tmp_path.rglob("strings.json"))
+    for place in [(RunFolder, "save_state"), (fitting, "_favour_rare_acts")]:
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
             patch.setattr(*place, interrupt)
             train(data, tmp_path, recipe)
-    assert epochs_shown(data, tmp_path, recipe) == ["on", "3"]
+    assert epochs_shown(data, tmp_path, recipe) == ["on"]
     assert contents(tmp_path) == unbroken
 
 
@@ -77,7 +77,7 @@ def test_another_command_starts_afresh_and_spares_the_model_until_it_ends(
     stop_after_epoch_1(data, tmp_path, replace(recipe, seed=2), overwrite=True)
     assert model() == earlier
     assert spacy.load(tmp_path).config["system"]["seed"] == 1
-    assert epochs_shown(data, tmp_path, recipe, overwrite=True) == ["1", "2", "3"]
+    assert epochs_shown(data, tmp_path, recipe, overwrite=True) == ["unfinished", "1", "2", "3"]
     assert contents(tmp_path) == unbroken
 
 

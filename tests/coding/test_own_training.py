@@ -8,11 +8,10 @@ import spacy
 from spacy_turnda import Conversation, TurndaError, Utterance, read_conversations
 from spacy_turnda.coding import Recipe, crossval, evaluate, prepare, read_coded, train, validation
 from spacy_turnda.coding.dataset import rows_of
-from spacy_turnda.coding.preparing import remembered
-from spacy_turnda.pipeline.labelling import act_names, label_conversations
+from spacy_turnda.pipeline.labelling import label_conversations, tagger_of
 from spacy_turnda.signals import SignalSettings
 from spacy_turnda.signals.echo import ECHO, with_echo
-from spacy_turnda.training import run
+from spacy_turnda.training.trainer import Trainer
 
 QUICK = {"training.optimizer.learn_rate.peak": 0.02, "training.batcher.size": 16}
 
@@ -82,7 +81,7 @@ def test_an_interrupted_run_leaves_its_best_model(lessons, recipe, tmp_path):
             overwrite=True,
             on_note=interrupt,
         )
-    assert act_names(spacy.load(tmp_path)) == ("Answer", "Praise", "Question", "Refusal")
+    assert tagger_of(spacy.load(tmp_path)).acts == ("Answer", "Praise", "Question", "Refusal")
     assert (tmp_path / "notes.txt").read_text() == "mine"
 
 
@@ -165,12 +164,12 @@ def test_a_child_keeps_what_its_parent_knew(make_pipeline, recipe, tmp_path):
         data = read_coded([chat(str(number), *"xy")], mapping=given)
         step = replace(recipe, start_from=str(tmp_path / str(number)))
         nlp = train(data, tmp_path / str(number + 1), step)
-    network = nlp.get_pipe("turn_dialogue_act").shim.network
+    network = nlp.get_pipe("turn_dialogue_act").tagger.network
     assert (network.settings.window, network.settings.gru_layers) == (16, 2)
     assert network.inventory.role_acts == {"host": ["Ask", "y"]}
     assert nlp.get_pipe("turn_dialogue_act").shim.encoder_rate == 0.4
-    assert len(remembered(nlp)["conversations"]) == 2
-    assert remembered(nlp)["mapping"]["acts"]["x"] == "Ask"
+    assert len(tagger_of(nlp).scheme.conversations) == 2
+    assert tagger_of(nlp).scheme.mapping.acts["x"] == "Ask"
 
 
 @pytest.mark.parametrize("epochs", [None, 1])
@@ -181,15 +180,15 @@ def test_a_batch_size_that_is_no_number(lessons, recipe, tmp_path, epochs):
 
 
 def test_runs_in_two_threads_keep_their_own_output(recipe, tmp_path, monkeypatch):
-    both, run_training = Barrier(2, timeout=60), run.run_training
+    both, resume = Barrier(2, timeout=60), Trainer.resume
 
     def together(*arguments):
         both.wait()
-        return run_training(*arguments)
+        return resume(*arguments)
 
     def learn(acts):
-        return act_names(train(read_coded([chat("a", *acts)]), tmp_path / acts, recipe))
+        return tagger_of(train(read_coded([chat("a", *acts)]), tmp_path / acts, recipe)).acts
 
-    monkeypatch.setattr(run, "run_training", together)
+    monkeypatch.setattr(Trainer, "resume", together)
     with ThreadPoolExecutor(2) as pool:
         assert list(pool.map(learn, ["ab", "xy"])) == [("a", "b"), ("x", "y")]

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_turnda import Conversation, LiveConversation, TurndaError, Utterance, make_docs
-from spacy_turnda.pipeline import live as live_module
-from spacy_turnda.pipeline import stream
 from spacy_turnda.signals.echo import ECHO, with_echo
 from spacy_turnda.signals.timing import TIMING, add_timing_signals
+from spacy_turnda.tagger import live as live_module
+from spacy_turnda.tagger import stream
 
 MODELS = [
     {},
@@ -39,7 +39,7 @@ def any_nlp(request, make_pipeline):
         for number, (act, role) in enumerate(zip("abc", ["host", "host", None], strict=True))
     ]
     nlp = make_pipeline([coded], **request.param)
-    for table in nlp.get_pipe("turn_dialogue_act").shim.network.features.tables.values():
+    for table in nlp.get_pipe("turn_dialogue_act").tagger.network.features.tables.values():
         table.data.normal_()
     return nlp
 
@@ -57,12 +57,13 @@ def talk(length, step=1):
     return [(f"S{n % 3}", TEXTS[n * step % len(TEXTS)]) for n in range(length)]
 
 
-@settings(derandomize=True, deadline=None, max_examples=12)
+@settings(derandomize=True, deadline=None, max_examples=20)
 @given(st.integers(1, 14).flatmap(lambda n: st.lists(UTTERANCES, min_size=n, max_size=n)))
 def test_live_equals_batch_also_across_block_cuts(any_nlp, said):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(stream, "BLOCK", 4)
-        patch.setattr(stream, "LOOKAHEAD", 3)
+        for module in (stream, live_module):
+            patch.setattr(module, "BLOCK", 4)
+            patch.setattr(module, "LOOKAHEAD", 3)
         patch.setattr(live_module, "REVISABLE", 3)
         live = LiveConversation(any_nlp)
         for count, u in enumerate(said, 1):

@@ -10,7 +10,9 @@ LOGITS, TEACHER = torch.randn(2, 3, 3, generator=torch.Generator().manual_seed(0
 
 
 def loss_of(acts, teacher=None, logits=LOGITS):
-    return act_loss(logits, [Utterance("", act=act) for act in acts], ACTS, teacher)
+    logits = logits.clone().requires_grad_()
+    loss = act_loss(logits, [Utterance("", act=act) for act in acts], ACTS, teacher)
+    return loss.detach(), torch.autograd.grad(loss, logits)[0]
 
 
 def test_coded_rows_have_cross_entropy_and_uncoded_rows_nothing():
@@ -29,12 +31,9 @@ def test_a_teacher_speaks_for_uncoded_rows():
     torch.testing.assert_close(loss_of([None] * 3, LOGITS)[1], torch.zeros(3, 3))
 
 
-@pytest.mark.parametrize("teacher", [None, TEACHER])
-@pytest.mark.parametrize("acts", [["a", "b", "c"], [("a", "b"), None, "c"], [None] * 3])
-def test_the_gradient_is_that_of_the_loss(acts, teacher):
-    logits = LOGITS.clone().requires_grad_()
-    loss, gradient = loss_of(acts, teacher, logits)
-    torch.testing.assert_close(gradient, torch.autograd.grad(loss, logits)[0])
+def test_a_batch_with_no_code_has_no_loss():
+    loss, gradient = loss_of([None] * 3)
+    assert loss == 0 and not gradient.any()
 
 
 def test_an_unknown_act_is_named():

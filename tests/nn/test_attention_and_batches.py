@@ -4,7 +4,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from spacy_turnda.nn.attention import attend_by_runs, attend_without_gradients
+from spacy_turnda.nn.backends.attention import attend_by_runs, attend_without_gradients
 from spacy_turnda.nn.bert import dropout
 from spacy_turnda.nn.packing import batch_by_length
 from spacy_turnda.nn.padded import split_for_padding

@@ -5,8 +5,9 @@ import torch
 
 from spacy_turnda import Utterance
 from spacy_turnda.nn.network import Passage
-from spacy_turnda.nn.storage import dump_network, load_network
 from spacy_turnda.pipeline.component import find_component
+from spacy_turnda.tagger import Scheme
+from spacy_turnda.tagger.storage import dump_model, load_model
 
 pytestmark = pytest.mark.gpu
 
@@ -16,7 +17,7 @@ PASSAGES = [Passage(SAID[:7]), Passage(SAID[7:8]), Passage(SAID[8:])]
 
 @pytest.fixture(params=[{}, {"window": 32}, {"gru_layers": 2}], ids=str)
 def networks(request, make_pipeline):
-    on_cpu = find_component(make_pipeline(**request.param)).shim.network.cpu()
+    on_cpu = find_component(make_pipeline(**request.param)).tagger.network.cpu()
     return on_cpu, copy.deepcopy(on_cpu).cuda()
 
 
@@ -45,5 +46,5 @@ def test_a_training_pass_reaches_every_weight(networks):
 
 def test_a_network_saved_on_a_gpu_loads_on_a_cpu(networks):
     on_cpu, on_gpu = networks
-    loaded = load_network(dump_network(on_gpu), torch.device("cpu"))
+    loaded, _ = load_model(dump_model(on_gpu, Scheme()))
     torch.testing.assert_close(loaded.state_dict(), on_cpu.state_dict(), atol=0, rtol=0)

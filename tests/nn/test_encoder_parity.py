@@ -52,7 +52,7 @@ def build(make_pipeline, tiny_tokenizer, tmp_path):
 
 
 def cls_vectors(nlp):
-    encoder = find_component(nlp).shim.network.encoder
+    encoder = find_component(nlp).tagger.network.encoder
     return encoder(encoder.group([TEXTS], [[0] * len(TEXTS)]), Memo(), train=False, exact=True)
 
 
@@ -68,7 +68,7 @@ def test_vectors_match_transformers_before_and_after_saving(kind, build, tiny_to
     nlp.to_disk(tmp_path / "saved")
     (tmp_path / "encoder").rename(tmp_path / "gone")
     for pipeline in (nlp, spacy.load(tmp_path / "saved")):
-        transformer = find_component(pipeline).shim.network.encoder.transformer
+        transformer = find_component(pipeline).tagger.network.encoder.transformer
         assert isinstance(transformer, PackedBert) == (kind in ("bert", "roberta"))
         expected = padded_vectors(model, tiny_tokenizer)
         torch.testing.assert_close(cls_vectors(pipeline), expected, atol=1e-4, rtol=0)
@@ -85,7 +85,7 @@ def test_gradients_match_transformers(kind, build, tiny_tokenizer):
     for name, parameter in model.named_parameters():
         unused = parameter.grad is None or "token_type" in name
         parameter.data = torch.zeros_like(parameter) if unused else parameter.grad
-    ours = find_component(nlp).shim.network.encoder.transformer
+    ours = find_component(nlp).tagger.network.encoder.transformer
     torch.testing.assert_close(
         {name: parameter.grad.to_dense() for name, parameter in ours.named_parameters()},
         dict(PackedBert.from_transformers(model).state_dict()),
@@ -129,7 +129,7 @@ def test_a_window_gives_each_utterance_its_own_row(kind):
 @pytest.mark.parametrize("kind", ARCHITECTURES)
 def test_only_the_top_layer_gets_gradients_and_training_leaves_no_dropout_on(kind, build):
     nlp = build(random_model(kind), tuned_layers=1)
-    network, before = find_component(nlp).shim.network, cls_vectors(nlp)
+    network, before = find_component(nlp).tagger.network, cls_vectors(nlp)
     network([Passage([Utterance(text) for text in TEXTS])], drop=0.1).logits.sum().backward()
     transformer = network.encoder.transformer
     tuned = {parameter for parameter in transformer.parameters() if parameter.grad is not None}
@@ -140,7 +140,7 @@ def test_only_the_top_layer_gets_gradients_and_training_leaves_no_dropout_on(kin
 @pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
 @pytest.mark.parametrize("kind", ["bert", "distilbert"])
 def test_a_half_precision_checkpoint_trains_in_float32(kind, dtype, build):
-    network = find_component(build(random_model(kind).to(dtype))).shim.network
+    network = find_component(build(random_model(kind).to(dtype))).tagger.network
     network([Passage([Utterance("yes"), Utterance("no")])], drop=0.1).logits.sum().backward()
     gradients = [p.grad.to_dense() for p in network.encoder.parameters() if p.grad is not None]
     assert {gradient.dtype for gradient in gradients} == {torch.float32}

@@ -1,27 +1,29 @@
-from functools import partial
+from unittest.mock import patch
 
 import pytest
 import torch
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from spacy_turnda.nn.gru import MANY_ROWS, BiGRU
+from spacy_turnda.nn.backends import Backend, CpuBackend
+from spacy_turnda.nn.backends.recurrence import MANY_ROWS
+from spacy_turnda.nn.gru import BiGRU
 
 
-@pytest.mark.parametrize("way", [BiGRU._read_step_by_step, BiGRU._read_with_torch])
+@pytest.mark.parametrize("way", [CpuBackend, Backend])
 @settings(derandomize=True, deadline=None, max_examples=30)
 @given(st.lists(st.integers(1, 9), min_size=1, max_size=5))
 @example([1, 1, 1])
 def test_states_and_gradients_match_torch(way, lengths):
     torch.manual_seed(0)
     gru = BiGRU(6, 4)
-    # A GPU's way also runs on a CPU.
-    gru._read_step_by_step = partial(way, gru)
     inputs = torch.randn(sum(lengths), 6, requires_grad=True)
     carried = torch.randn(len(lengths), 4)
     direction = torch.randn(sum(lengths), 8)
 
-    ours = gru.read(inputs, lengths, carried)
+    # A GPU's way also runs on a CPU.
+    with patch("spacy_turnda.nn.gru.backend_for", way):
+        ours = gru.read(inputs, lengths, carried)
     theirs = torch.cat(
         [
             torch.nn.GRU.forward(gru, passage, torch.stack([state, torch.zeros(4)]))[0]

@@ -10,10 +10,11 @@ import torch
 
 from spacy_turnda import make_docs, read_conversations
 from spacy_turnda.nn import encoder
-from spacy_turnda.nn.hardware import has_fast_int8
+from spacy_turnda.nn.backends import backend_for
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "meeting.vtt"
-needs_int8 = pytest.mark.skipif(not has_fast_int8(torch.device("cpu")), reason="needs VNNI")
+CPU = torch.device("cpu")
+needs_int8 = pytest.mark.skipif(not backend_for(CPU).has_fast_int8, reason="needs VNNI")
 
 
 def bundled(precision="auto"):
@@ -58,10 +59,29 @@ def test_an_encoder_that_int8_would_distort_runs_in_float32(exact, monkeypatch):
     numpy.testing.assert_array_equal(scores(bundled()), exact)
 
 
+@pytest.mark.parametrize("how", ["missing", "other arguments"])
+@pytest.mark.parametrize(
+    "owner, name",
+    [
+        (torch.ops.onednn, "qlinear_prepack"),
+        (torch.ops.onednn, "qlinear_pointwise"),
+        (torch.cpu, "get_capabilities"),
+    ],
+)
+def test_without_a_private_operator_labels_come_in_float32(exact, monkeypatch, owner, name, how):
+    monkeypatch.setattr(owner, name, object() if how == "missing" else lambda wanted: None)
+    monkeypatch.delattr(torch.cpu, "_is_avx512_bf16_supported")
+    backend_for.cache_clear()
+    try:
+        numpy.testing.assert_array_equal(scores(bundled()), exact)
+        assert not backend_for(CPU).has_fast_bfloat16
+    finally:
+        backend_for.cache_clear()
+
+
 def test_int8_is_not_used_where_onednn_may_not_use_vnni():
-    code = (
-        "import torch, spacy_turnda.nn.hardware as h; print(h.has_fast_int8(torch.device('cpu')))"
-    )
+    code = "import torch, spacy_turnda.nn.backends as b"
+    code += "; print(b.backend_for(torch.device('cpu')).has_fast_int8)"
     capped = os.environ | {"ONEDNN_MAX_CPU_ISA": "AVX2"}
     assert subprocess.check_output([sys.executable, "-c", code], env=capped).strip() == b"False"
 

@@ -10,12 +10,11 @@ import torch
 from numpy.testing import assert_allclose, assert_array_equal
 from spacy.tokens import DocBin
 
-from spacy_turnda import TurndaError, make_docs
+from spacy_turnda import Tagger, TurndaError, make_docs
 from spacy_turnda.acts import ACTS
-from spacy_turnda.nn.storage import FILES, dump_network, load_network
 from spacy_turnda.pipeline.component import find_component
-from spacy_turnda.pipeline.docbin import from_docbin, to_docbin
-from spacy_turnda.pipeline.labelling import load_pipeline
+from spacy_turnda.pipeline.docbin import docbin_rows, to_docbin
+from spacy_turnda.tagger.storage import FILES
 
 NAME = "turn_dialogue_act"
 
@@ -61,17 +60,19 @@ def test_a_copy_gives_the_same_scores(make_pipeline, scores, tmp_path, way, prec
 
 @pytest.mark.parametrize("way", ["disk", "pickle"])
 def test_the_bundled_model_can_be_copied_before_its_first_use(scores, tmp_path, way):
-    nlp = load_pipeline(None)
+    nlp = spacy.blank("en")
+    nlp.add_pipe(NAME)
     assert_array_equal(scores(COPIES[way](nlp, tmp_path)), scores(nlp))
 
 
 def test_bundled_weights_load_on_first_use_only(tiny_pipeline, monkeypatch):
-    nlp = load_pipeline(None)
+    nlp = spacy.blank("en")
+    nlp.add_pipe(NAME)
     labels = nlp.meta["labels"][NAME]
     assert sorted(labels) == sorted(ACTS)
     assert not find_component(nlp).shim.is_loaded
     assert list(nlp("Hello")._.dialogue_act_scores) == labels
-    monkeypatch.setattr("spacy_turnda.pipeline.shim.BUNDLED", None)
+    monkeypatch.setattr("spacy_turnda.tagger.tagger.BUNDLED", None)
     assert spacy.load(tiny_pipeline)("Hello")._.dialogue_act
 
 
@@ -79,10 +80,10 @@ def test_docbin_keeps_inputs_and_results(nlp, talk, scores):
     docs = list(nlp.pipe(make_docs(nlp, [*talk, ("Ben", "")])))
     stock = DocBin(docs=docs, store_user_data=True).to_bytes()
     assert to_docbin(docs).to_bytes() == stock
-    for read in (DocBin.get_docs, from_docbin):
-        restored = list(read(DocBin().from_bytes(stock), nlp.vocab))
-        assert [doc.user_data for doc in restored] == [doc.user_data for doc in docs]
-        assert_array_equal(scores(nlp, restored), scores(nlp, docs))
+    restored = list(DocBin().from_bytes(stock).get_docs(nlp.vocab))
+    assert_array_equal(scores(nlp, restored), scores(nlp, docs))
+    rows = list(docbin_rows(DocBin().from_bytes(stock)))
+    assert rows == [(doc.text, doc.user_data) for doc in docs]
 
 
 def test_loading_unpickles_nothing_and_opens_no_connection(nlp, saved, monkeypatch):
@@ -124,19 +125,39 @@ def test_a_newer_format_is_refused(saved):
         spacy.load(saved)
 
 
-def test_compact_weights_load_into_the_float_model(nlp, scores):
+@pytest.mark.parametrize("name", FILES)
+@pytest.mark.parametrize("damage", ["second half zeroed", "one digit"])
+def test_a_model_that_still_parses_but_has_changed_is_refused(saved, name, damage):
+    file = saved / NAME / name
+    content = file.read_bytes()
+    half, digit = len(content) // 2, content.rindex(b"1")
+    zeroed = content[:half] + bytes(len(content) - half)
+    file.write_bytes(content[:digit] + b"2" + content[digit + 1 :] if "digit" in damage else zeroed)
+    for load in (spacy.load, Tagger.load):
+        with pytest.raises(TurndaError, match="damaged"):
+            load(saved)
+
+
+def test_line_ends_that_git_changed_are_no_damage(saved, nlp, scores):
+    file = saved / NAME / "network.json"
+    file.write_bytes(file.read_bytes().replace(b"\n", b"\r\n"))
+    assert_array_equal(scores(spacy.load(saved)), scores(nlp))
+
+
+def test_compact_weights_load_into_the_float_model(nlp, scores, tmp_path):
     shim, expected = find_component(nlp).shim, scores(nlp)
-    shim.network = load_network(dump_network(shim.network, compact=True), torch.device("cpu"))
-    assert {parameter.dtype for parameter in shim.network.parameters()} == {torch.float32}
+    shim.tagger.save(tmp_path, compact=True)
+    shim.tagger = Tagger.load(tmp_path, "cpu")
+    assert {parameter.dtype for parameter in shim.tagger.network.parameters()} == {torch.float32}
     assert_allclose(scores(nlp), expected, atol=0.02)
 
 
 def test_a_path_that_is_no_dialogue_act_pipeline_is_named(tmp_path):
     with pytest.raises(TurndaError, match="Cannot load the model"):
-        load_pipeline(str(tmp_path))
+        Tagger.load(tmp_path)
     spacy.blank("en").to_disk(tmp_path)
     with pytest.raises(TurndaError, match="has no"):
-        load_pipeline(str(tmp_path))
+        Tagger.load(tmp_path)
 
 
 @pytest.mark.parametrize("place", ["first", "last"])

@@ -11,9 +11,9 @@ from spacy.util import ignore_error
 
 from spacy_turnda import Conversation, TurndaError, Utterance, make_docs
 from spacy_turnda.nn import encoder
-from spacy_turnda.pipeline import docs as docs_module
-from spacy_turnda.pipeline import stream
+from spacy_turnda.pipeline import splitting
 from spacy_turnda.pipeline.labelling import label_conversations
+from spacy_turnda.tagger import stream
 
 
 def doc_with(nlp, text, **attributes):
@@ -88,7 +88,7 @@ def test_a_conversation_is_handed_back_only_when_it_is_all_labelled(nlp, short_b
 @pytest.mark.parametrize("length", [2, 10**9], ids=["many conversations", "one conversation"])
 def test_an_endless_stream_takes_bounded_memory(nlp, short_blocks, monkeypatch, length):
     monkeypatch.setattr(encoder, "MEMO_ROWS", 100)
-    monkeypatch.setattr(docs_module, "REMEMBERED_IDS", 100)
+    monkeypatch.setattr(splitting, "REMEMBERED_IDS", 100)
     texts = (" ".join(f"{n:05}") for n in count())
     docs = (doc_with(nlp, text, conversation_id=n // length) for n, text in enumerate(texts))
     labelled, allocated = nlp.pipe(docs, batch_size=50), []
@@ -150,7 +150,9 @@ def test_a_speaker_that_pandas_marks_as_missing_is_none(nlp):
     assert make_docs(nlp, [(numpy.nan, "yes")])[0]._.speaker is None
 
 
-@pytest.mark.parametrize("said", ["one text", [("Ana", None)], [("Ana", "a", "b")], [3]])
+@pytest.mark.parametrize(
+    "said", ["one text", {"text": ["a"]}, [("Ana", None)], [("Ana", "a", "b")], [3]]
+)
 def test_make_docs_refuses_other_shapes(nlp, said):
-    with pytest.raises(TurndaError, match="text"):
+    with pytest.raises(TurndaError, match=r"text|utterances"):
         make_docs(nlp, said)

@@ -26,7 +26,7 @@ def differ(first, second):
 def informed(make_pipeline, tmp_path_factory):
     """A saved and loaded pipeline whose topic, role and signal tables are not blank."""
     nlp, folder = make_pipeline(CODED, topics=True), tmp_path_factory.mktemp("informed")
-    for table in find_component(nlp).shim.network.features.parameters():
+    for table in find_component(nlp).tagger.network.features.parameters():
         table.data.normal_()
     nlp.to_disk(folder)
     return spacy.load(folder)
@@ -45,7 +45,7 @@ def test_speakers_matter_unless_turns_are_off(
 
 def test_the_gru_has_the_shape_asked_for(make_pipeline):
     nlp = make_pipeline(gru_layers=3, gru_width=5)
-    assert [gru.hidden_size for gru in find_component(nlp).shim.network.grus] == [5, 5, 5]
+    assert [gru.hidden_size for gru in find_component(nlp).tagger.network.grus] == [5, 5, 5]
     assert nlp("yes")._.dialogue_act
 
 
@@ -60,7 +60,7 @@ def test_overlap_changes_labelling_but_not_training(make_pipeline):
     passages = [Passage([Utterance(text) for text in ["yes", "no", "so", "red"] * 3])]
 
     def logits(overlap, drop):
-        network = find_component(make_pipeline(window=12, overlap=overlap)).shim.network
+        network = find_component(make_pipeline(window=12, overlap=overlap)).tagger.network
         return network(passages, drop=drop, exact=True).logits
 
     assert torch.equal(logits(True, 0.0), logits(False, 0.0))
@@ -68,7 +68,7 @@ def test_overlap_changes_labelling_but_not_training(make_pipeline):
 
 
 def test_a_window_never_spans_conversations(make_pipeline):
-    encoder = find_component(make_pipeline(window=64)).shim.network.encoder
+    encoder = find_component(make_pipeline(window=64)).tagger.network.encoder
     windows = encoder.group([["yes", "no"], ["so"], ["red"] * 30], [[0, 1], [0], [0] * 30])
     assert [len(window.starts) for window in windows] == [2, 1, 21, 9]
 

@@ -22,7 +22,9 @@ def serve(served_nlp):
     @contextmanager
     def running(token=None, nlp=served_nlp, **settings):
         limits = Limits(**settings)
-        server = make_server(make_app(nlp, token=token, limits=limits), limits)
+        server = make_server(
+            make_app(nlp.get_pipe("turn_dialogue_act").tagger, token=token, limits=limits), limits
+        )
         with socket.create_server(("127.0.0.1", 0)) as listener:
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()

@@ -15,7 +15,7 @@ from starlette.exceptions import HTTPException
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync import client
 
-from spacy_turnda import Conversation, LiveConversation, Utterance, make_docs
+from spacy_turnda import Conversation, LiveConversation, Tagger, Utterance, make_docs
 from spacy_turnda.cli.app import main
 from spacy_turnda.service import app, batching, uploads
 
@@ -63,12 +63,12 @@ def test_sixteen_clients_get_the_labels_of_nlp_pipe(serve, served_nlp):
 def test_requests_share_a_batch_and_pass_a_huge_one(served_nlp, monkeypatch):
     batches, release = [], threading.Event()
 
-    def label_conversations(nlp, conversations):
+    def label_conversations(tagger, conversations):
         batches.append([conversation.id for conversation in conversations])
         return [release.wait(30)] if "huge" in batches[-1] else []
 
     async def requests():
-        send = batching.Batcher(served_nlp).label
+        send = batching.Batcher(served_nlp.get_pipe("turn_dialogue_act").tagger).label
         huge = asyncio.create_task(send([Conversation("huge", [Utterance("no")] * 50_000)]))
         await asyncio.gather(*(send([Conversation(name, [Utterance("no")])]) for name in "abc"))
         assert not huge.done()
@@ -77,25 +77,27 @@ def test_requests_share_a_batch_and_pass_a_huge_one(served_nlp, monkeypatch):
         release.set()
         await huge
 
-    monkeypatch.setattr(batching, "label_conversations", label_conversations)
+    monkeypatch.setattr(Tagger, "label", label_conversations)
     monkeypatch.setattr(batching, "LARGE_HELD", 1)
     asyncio.run(requests())
     assert sorted(batches) == [["a", "b", "c"], ["huge"]]
 
 
 def test_an_error_reaches_only_its_own_request(served_nlp, monkeypatch):
-    def prepare(nlp, conversations):
+    real_label = Tagger.label
+
+    def checked(conversations):
         for conversation in conversations:
             if conversation.id != "good":
                 raise ValueError(conversation.id)
             yield conversation
 
     async def requests():
-        send = batching.Batcher(served_nlp).label
+        send = batching.Batcher(served_nlp.get_pipe("turn_dialogue_act").tagger).label
         return await asyncio.gather(*(send([one]) for one in talks), return_exceptions=True)
 
     talks = [Conversation(name, [Utterance("no")]) for name in ("mine", "good", "yours")]
-    monkeypatch.setattr(batching, "prepare", prepare)
+    monkeypatch.setattr(Tagger, "label", lambda tagger, talks: real_label(tagger, checked(talks)))
     assert list(map(str, asyncio.run(requests()))) == ["mine", "None", "yours"]
     assert talks[1].utterances[0].predicted_act
 
@@ -236,7 +238,7 @@ def test_nothing_said_is_logged_or_kept(serve, served_nlp, monkeypatch, tmp_path
     assert "Xylophones" not in label(address, ["Xylophones"]).text
     with connect(address) as socket:
         say(socket, said[0])
-    monkeypatch.setattr(batching, "prepare", lambda nlp, talks: int(talks[0].utterances[0].text))
+    monkeypatch.setattr(Tagger, "label", lambda tagger, talks: int(talks[0].utterances[0].text))
     assert label(address, said).status_code == 500
     assert "ValueError" in caplog.text
     assert "Xylophones" not in caplog.text

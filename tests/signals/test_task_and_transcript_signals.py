@@ -91,7 +91,8 @@ def test_timing_is_bounded_and_ignores_what_comes_later(said):
 def test_stored_settings_apply_to_other_recordings():
     chosen = {"names": ("nod",), "windows": (2.0,), "columns": ("mood",), "timing": True}
     stored = json.dumps(SignalSettings(folder="old", offset=3, **chosen).to_dict())
-    restored = SignalSettings.from_dict(json.loads(stored), folder="new")
+    restored = SignalSettings.from_dict(json.loads(stored))
+    restored = restored.for_recordings(SignalSettings(folder="new"))
     assert restored == SignalSettings(folder="new", **chosen)
 
 

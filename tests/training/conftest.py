@@ -4,7 +4,7 @@ import pytest
 import spacy
 
 from spacy_turnda import Conversation, Utterance
-from spacy_turnda.training.reader import write_docbin
+from spacy_turnda.pipeline.corpus import write_docbin
 from spacy_turnda.training.run import load_config
 
 MODEL = "components.turn_dialogue_act.model"

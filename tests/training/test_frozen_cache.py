@@ -15,7 +15,7 @@ TEXTS = ["", "yes", *(f"did it arrive {number}?" for number in range(100))]
 
 @pytest.fixture
 def encoder(make_pipeline):
-    return find_component(make_pipeline(tuned_layers=1)).shim.network.encoder
+    return find_component(make_pipeline(tuned_layers=1)).tagger.network.encoder
 
 
 @pytest.fixture
@@ -69,7 +69,7 @@ def test_other_frozen_weights_get_another_cache(encoder, filled, changed, stale)
 )
 def test_output_that_changes_between_epochs_is_not_cached(make_pipeline, settings):
     nlp = make_pipeline(**{"tuned_layers": 1} | settings)
-    assert not find_component(nlp).shim.network.encoder.cacheable
+    assert not find_component(nlp).tagger.network.encoder.cacheable
 
 
 def test_an_interrupted_fill_leaves_whole_rows_and_goes_on(encoder, tmp_path, monkeypatch):

@@ -8,10 +8,10 @@ from spacy.tokens import DocBin
 from spacy.training import Example
 from spacy.training.loop import subdivide_batch
 
-from spacy_turnda import Conversation, InputError, TurndaError, Utterance, make_docs
-from spacy_turnda.pipeline.examples import training_passages
-from spacy_turnda.training.reader import write_docbin
-from spacy_turnda.training.registry import build_batcher, build_corpus
+from spacy_turnda import Conversation, InputError, Tagger, TurndaError, Utterance, make_docs
+from spacy_turnda.pipeline.corpus import write_docbin
+from spacy_turnda.pipeline.examples import read_examples, training_chunks
+from spacy_turnda.pipeline.factory import build_batcher, build_corpus
 
 NLP = spacy.blank("en")
 SAID = [
@@ -19,6 +19,12 @@ SAID = [
     Utterance("", "Ben", act=("nod", "stall")),
     Utterance("So?"),
 ]
+TAGGER = Tagger.load()
+
+
+def training_passages(examples):
+    chunks = training_chunks(examples, "dialogue_act", TAGGER)
+    return [chunk.whole.present(chunk) for chunk in chunks]
 
 
 def examples_of(*conversations):
@@ -45,13 +51,14 @@ def test_the_reader_keeps_inputs_and_empty_docs_and_hides_the_act(tmp_path):
     write_docbin(NLP, [Conversation("1", SAID, "art")], tmp_path / "a.spacy")
     examples = build_corpus(tmp_path)(NLP)
     assert [example.predicted._.dialogue_act for example in examples] == [None] * 3
-    (passage,) = passages_of(examples)
-    assert (list(passage.utterances), passage.topic) == (SAID, "art")
+    for source in (examples, list(examples)):
+        (talk,) = read_examples(source, "dialogue_act")
+        assert (talk.utterances, talk.topic) == (SAID, "art")
 
 
 def test_conversations_with_one_id_stay_apart_and_take_the_styles_in_turn(tmp_path):
     for name in "ab":
-        write_docbin(NLP, [Conversation("1", SAID)] * 2, tmp_path / f"{name}.spacy")
+        write_docbin(NLP, [Conversation("swda-dev-1", SAID)] * 2, tmp_path / f"{name}.spacy")
     passages = training_passages(build_corpus(tmp_path, ["corpus", "plain", "bare"])(NLP))
     firsts = [passage.utterances[0].text for passage in passages]
     assert firsts == [SAID[0].text, "Uh, Yes.", "uh yes", SAID[0].text]
@@ -126,7 +133,9 @@ def test_an_epoch_has_every_utterance_once_in_unbroken_chunks(lengths, size, chu
 
 def test_epochs_differ_in_cuts_styles_and_hidden_inputs():
     spacy.util.fix_random_seed(0)
-    examples = examples_of(Conversation("1", SAID[:1] * 20, "art"))
+    examples = [
+        Example(d, d) for d in make_docs(NLP, Conversation("swda-dev-1", SAID[:1] * 20, "art"))
+    ]
     batcher = build_batcher(chunk_size=8, short_chunks=0.2, hide_inputs=0.3)
     passages = [p for _ in range(20) for batch in batcher(examples) for p in passages_of(batch)]
     firsts = [passage.utterances[0] for passage in passages]

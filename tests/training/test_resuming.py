@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 import spacy
 from spacy.cli.train import train as spacy_train
-from spacy.language import Language
 
-from spacy_turnda.training.reader import write_docbin
+from spacy_turnda.pipeline.corpus import write_docbin
+from spacy_turnda.training.courses import PipelineCourse, TaggerCourse
 from spacy_turnda.training.run import run_training
 
 RUN = Path("run")
@@ -19,18 +19,19 @@ STEPS = {"training.max_steps": 12, "training.eval_frequency": 6, "corpora.dev.st
 @pytest.fixture
 def train(toy_config, monkeypatch):
     """Returns the number of updates made, and the log. `stop_at` presses Ctrl-C at that one."""
-    update = Language.update
+    learn = {course: course.learn for course in (TaggerCourse, PipelineCourse)}
 
     def train(overrides=(), output=RUN, stop_at=None, edit=lambda config: None):
         updates, log = [], io.StringIO()
 
-        def counted(nlp, *arguments, **options):
+        def counted(course, *arguments):
             if len(updates) == stop_at:
-                raise KeyboardInterrupt(nlp)
+                raise KeyboardInterrupt(getattr(course, "_nlp", None))
             updates.append(None)
-            return update(nlp, *arguments, **options)
+            return learn[type(course)](course, *arguments)
 
-        monkeypatch.setattr(Language, "update", counted)
+        for course in learn:
+            monkeypatch.setattr(course, "learn", counted)
         edit(config := toy_config("default", STEPS | dict(overrides)))
         run_training(config, output, log)
         return len(updates), log.getvalue()
@@ -55,15 +56,15 @@ def weights(output):
     [
         {},
         {"training.optimizer.use_averages": True},
-        # Rewarding errors makes an early checkpoint the best.
-        {
-            "training.score_weights": {"dialogue_act_acc": -1.0},
-            "training.optimizer.learn_rate.peak": 0.01,
-        },
+        {"training.score_weights": {"dialogue_act_acc": 0.0, "fewest steps": 1.0}},
     ],
     ids=["plain", "averages", "early best"],
 )
-def test_a_resumed_run_ends_as_an_unbroken_one_does(train, overrides):
+def test_a_resumed_run_ends_as_an_unbroken_one_does(train, overrides, monkeypatch):
+    def with_steps(course, evaluate=TaggerCourse.evaluate):
+        return evaluate(course) | {"fewest steps": -float(course._learner.state()["adam/0/step"])}
+
+    monkeypatch.setattr(TaggerCourse, "evaluate", with_steps)
     train(overrides, output=Path("unbroken"))
     interrupt(train, overrides)
     updates, log = train(overrides)

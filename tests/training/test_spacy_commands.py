@@ -6,10 +6,11 @@ import pytest
 import spacy
 import srsly
 from spacy.cli._util import app
+from spacy.tokens import DocBin
 from typer.testing import CliRunner
 
-from spacy_turnda import Conversation, make_docs
-from spacy_turnda.training.reader import write_docbin
+from spacy_turnda import Conversation, TurndaError, make_docs
+from spacy_turnda.pipeline.corpus import write_docbin
 
 
 def run_spacy(*arguments):
@@ -69,3 +70,33 @@ def test_spacy_evaluate_reports_our_accuracy(trained, toy, tmp_path):
     assert 0.5 < expected < 0.8
     assert srsly.read_json(tmp_path / "out")["cats_score"] == pytest.approx(expected)
     assert f"TEXTCAT (dialogue act accuracy)   {expected * 100:.2f}" in output
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--pipeline", "turn_dialogue_act"], ["--pipeline", "senter,turn_dialogue_act", "--gpu"]],
+    ids=["alone", "with a senter, for a GPU"],
+)
+def test_the_config_from_spacy_init_trains_in_context(
+    options, toy, toy_settings, tiny_pipeline, tmp_path
+):
+    run_spacy("init", "config", tmp_path / "init.cfg", *options)
+    config = spacy.util.load_config(tmp_path / "init.cfg")
+    # Both only to be quick and offline: the tiny model as the start, and no unused transformer.
+    config["initialize"]["components"]["turn_dialogue_act"] = {"start_from": str(tiny_pipeline)}
+    config["nlp"]["pipeline"] = [
+        name for name in config["nlp"]["pipeline"] if name != "transformer"
+    ]
+    config["components"].pop("transformer", None)
+    config["training"]["optimizer"]["learn_rate"] = 0.01
+    config.to_disk(tmp_path / "config.cfg")
+    paths = [f"--{key}={toy_settings[key]}" for key in ("paths.train", "paths.dev")]
+    run_spacy("train", tmp_path / "config.cfg", "-o", tmp_path, *paths, "--training.max_epochs=15")
+    assert accuracy(spacy.load(tmp_path / "model-best"), toy["dev"]) > 0.9
+
+
+def test_a_standard_config_with_no_acts_to_learn_is_refused(tmp_path):
+    run_spacy("init", "config", tmp_path / "config.cfg", "--pipeline", "turn_dialogue_act")
+    DocBin(docs=[spacy.blank("en")("yes")]).to_disk(data := tmp_path / "data.spacy")
+    with pytest.raises(TurndaError, match="store_user_data=True"):
+        run_spacy("train", tmp_path / "config.cfg", "--paths.train", data, "--paths.dev", data)

@@ -1,6 +1,7 @@
 """What a student is taught: the teacher's scores for whole conversations."""
 
 import gc
+import weakref
 from random import Random
 
 import pytest
@@ -9,10 +10,9 @@ from spacy.training import Example
 
 from spacy_turnda import Utterance, make_docs
 from spacy_turnda.pipeline.component import find_component
-from spacy_turnda.pipeline.examples import training_chunks, training_passages
-from spacy_turnda.pipeline.teacher import Teacher
-from spacy_turnda.training.batcher import ConversationBatcher
+from spacy_turnda.pipeline.examples import ConversationBatcher, training_chunks
 from spacy_turnda.training.styles import STYLES
+from spacy_turnda.training.teacher import teacher_logits
 
 USED_STYLES = ["corpus", "bare"]
 TALKS = [
@@ -23,6 +23,14 @@ TALKS = [
 
 def examples_of(nlp, talks):
     return [Example(doc, doc) for talk in talks for doc in make_docs(nlp, talk)]
+
+
+def chunks_of(nlp, examples):
+    return training_chunks(examples, "dialogue_act", find_component(nlp).tagger)
+
+
+def taught(nlp, examples):
+    return teacher_logits(find_component(nlp).tagger, chunks_of(nlp, examples))
 
 
 def batches_of(examples, epochs):
@@ -48,34 +56,33 @@ def test_each_row_is_taught_what_a_user_would_be_told(make_pipeline, settings):
         for talk in TALKS
         for doc in nlp.pipe(make_docs(nlp, [(u.speaker, STYLES[style](u.text)) for u in talk]))
     }
-    teacher = Teacher(find_component(nlp).shim.network)
     for batch in batches_of(examples_of(nlp, TALKS), epochs=3):
-        texts = [said.text for passage in training_passages(batch) for said in passage.utterances]
+        texts = [said.text for c in chunks_of(nlp, batch) for said in c.whole.present(c).utterances]
         torch.testing.assert_close(
-            teacher.logits(training_chunks(batch)).softmax(1),
+            taught(nlp, batch).softmax(1),
             torch.tensor([told[text] for text in texts]),
         )
 
 
 def test_the_teacher_reads_a_conversation_once_in_each_style(make_pipeline):
     nlp, read = make_pipeline(), []
-    network = find_component(nlp).shim.network
+    network = find_component(nlp).tagger.network
     network.register_forward_pre_hook(
         lambda _, inputs: read.extend(u.text for passage in inputs[0] for u in passage.utterances)
     )
-    teacher = Teacher(network)
     for batch in batches_of(examples_of(nlp, TALKS), epochs=10):
-        teacher.logits(training_chunks(batch))
+        taught(nlp, batch)
     assert len(read) == len(set(read)) == len(USED_STYLES) * sum(map(len, TALKS))
 
 
 def test_examples_without_the_batcher_may_grow_and_are_not_kept(make_pipeline):
     nlp = make_pipeline()
-    teacher, examples = Teacher(find_component(nlp).shim.network), examples_of(nlp, TALKS[:1])
-    assert [len(teacher.logits(training_chunks(examples[:n]))) for n in (2, 7)] == [2, 7]
+    examples = examples_of(nlp, TALKS[:1])
+    assert [len(taught(nlp, examples[:n])) for n in (2, 7)] == [2, 7]
+    lesson = weakref.ref(chunks_of(nlp, examples)[0].whole)
     del examples
     gc.collect()
-    assert not teacher._known
+    assert lesson() is None
 
 
 def test_acts_that_a_role_rules_out_leave_the_lesson_finite(make_pipeline):
@@ -85,7 +92,6 @@ def test_acts_that_a_role_rules_out_leave_the_lesson_finite(make_pipeline):
         Utterance("red", "C", role="visitor"),
     ]
     nlp = make_pipeline([talk])
-    teacher = Teacher(find_component(nlp).shim.network)
-    logits = teacher.logits(training_chunks(examples_of(nlp, [talk])))
+    logits = taught(nlp, examples_of(nlp, [talk]))
     assert logits.isfinite().all()
     torch.testing.assert_close(logits[:2].softmax(1), torch.tensor([[0.0, 1.0], [1.0, 0.0]]))

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 import spacy
-import torch
 from spacy.language import Language
+from spacy.tokens import DocBin
 from spacy.training.initialize import init_nlp
 
-from spacy_turnda import TurndaError, make_docs
+from spacy_turnda import TurndaError, make_docs, register_extensions
 from spacy_turnda.pipeline.docbin import to_docbin
+from spacy_turnda.pipeline.factory import build_schedule
 from spacy_turnda.training import run
-from spacy_turnda.training.registry import build_schedule
 
 NAME = "turn_dialogue_act"
 
@@ -110,15 +110,14 @@ def test_without_acts_in_dev_the_last_checkpoint_is_the_best(toy_config):
     assert weights(best) == weights(best.with_name("model-last"))
 
 
-def test_spacys_own_batcher_is_refused(toy_config):
+def test_spacys_own_batcher_gives_way_to_ours(toy_config):
     config = toy_config("small", {"corpora.dev.styles": ["corpus"]})
     config["training"]["batcher"] = {
         "@batchers": "spacy.batch_by_sequence.v1",
         "size": 64,
         "get_length": None,
     }
-    with pytest.raises(TurndaError, match=r"ConversationBatcher\.v1"):
-        train(config)
+    assert spacy.load(train(config)).config["training"]["batcher"]["chunk_size"]
 
 
 def test_spacys_own_reader_works_until_an_augmenter_loses_utterances(toy_config):
@@ -130,11 +129,18 @@ def test_spacys_own_reader_works_until_an_augmenter_loses_utterances(toy_config)
         train(config)
 
 
-def test_a_gpu_without_cupy_is_explained(monkeypatch, capsys):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
-    monkeypatch.setattr(run, "has_cupy_gpu", False)
-    assert run.use_best_device() == -1
-    assert "CuPy" in capsys.readouterr().err
+def test_the_trainer_makes_no_docs_and_saves_no_words(toy_config, monkeypatch):
+    monkeypatch.setattr(Language, "make_doc", None)
+    monkeypatch.setattr(DocBin, "get_docs", None)
+    assert '"blue"' not in (train(toy_config("default")) / "vocab/strings.json").read_text()
+
+
+def test_patience_stops_a_run_that_does_not_improve(toy_config):
+    settings = {"max_steps": 40, "eval_frequency": 2, "patience": 4}
+    overrides = {f"training.{name}": value for name, value in settings.items()}
+    config = toy_config("small", overrides | {"training.optimizer.learn_rate.peak": 0.0})
+    run.run_training(config, Path("run"), log := io.StringIO())
+    assert [line.split()[1] for line in log.getvalue().splitlines()[2:]] == ["0", "2", "4"]
 
 
 @pytest.mark.parametrize("order", [["senter", NAME], [NAME, "senter"]])
@@ -161,7 +167,8 @@ def test_it_annotates_training_batches_for_a_later_component(toy_config, make_pi
 
     @Language.component("note_scores")
     def note_scores(doc):
-        seen.setdefault((doc._.conversation_id, doc._.utterance_index), doc._.dialogue_act_scores)
+        place = int(doc._.conversation_id.split()[0]), doc._.utterance_index
+        seen.setdefault(place, doc._.dialogue_act_scores)
         return doc
 
     source = make_pipeline(toy["train"])
@@ -184,9 +191,21 @@ def test_it_annotates_training_batches_for_a_later_component(toy_config, make_pi
 
 @pytest.mark.gpu
 def test_a_run_on_a_gpu_loads_anywhere(toy_config):
-    pytest.importorskip("cupy")
-    try:
-        best = train(toy_config("large"))
-    finally:
-        spacy.require_cpu()
+    best = train(toy_config("large"))
     assert spacy.load(best)("red")._.dialogue_act
+
+
+def test_a_component_is_chosen_by_the_scores_of_its_own_attribute(toy_config, toy):
+    nlp = spacy.blank("en")
+    docs = [doc for talk in toy["dev"] for doc in make_docs(nlp, talk)]
+    register_extensions("move")
+    for doc in docs:
+        doc._.move, doc._.dialogue_act = doc._.dialogue_act, "other"
+    to_docbin(docs).to_disk("moves.spacy")
+    config = toy_config("small", {"paths.train": "moves.spacy", "paths.dev": "moves.spacy"})
+    config["components"][NAME]["attribute"] = "move"
+    trained = spacy.load(train(config))
+    weights = trained.config["training"]["score_weights"]
+    assert {name: weight for name, weight in weights.items() if weight} == {"move_acc": 1.0}
+    assert trained.meta["performance"]["move_acc"] > 0
+    assert trained("red")._.move in {doc._.move for doc in docs}

@@ -19,7 +19,7 @@ def examples_of(nlp, *conversations):
 
 
 def weights(nlp):
-    network = find_component(nlp).shim.network
+    network = find_component(nlp).tagger.network
     return {name: value.clone() for name, value in network.state_dict().items()}
 
 
@@ -58,7 +58,7 @@ def test_tuned_layers(make_pipeline, tuned_layers, moved, still):
 def test_a_window_learns_its_turns_without_a_gradient_through_frozen_layers(make_pipeline):
     nlp = make_pipeline(window=64, tuned_layers=1)
     before, tracked = weights(nlp), []
-    frozen = find_component(nlp).shim.network.encoder.transformer.layers[0]
+    frozen = find_component(nlp).tagger.network.encoder.transformer.layers[0]
     frozen.register_forward_hook(lambda _, inputs, output: tracked.append(output.requires_grad))
     learn(nlp, PAIR, steps=1)
     assert tracked == [False]
@@ -162,7 +162,7 @@ def test_start_from_keeps_all_that_still_fits(make_pipeline, tiny_pipeline, same
 
 def test_keep_layers_drops_those_below_the_last(make_pipeline, tiny_pipeline, tmp_path):
     def transformer(nlp):
-        return find_component(nlp).shim.network.encoder.transformer
+        return find_component(nlp).tagger.network.encoder.transformer
 
     child = initialized(make_pipeline(), PAIR, start_from=str(tiny_pipeline), keep_layers=1)
     child.to_disk(tmp_path)
@@ -211,5 +211,5 @@ def test_a_word_gets_no_gradient_from_an_earlier_step(make_pipeline):
         before = weights(nlp)["encoder.transformer.words.weight"]
         nlp.update(examples_of(nlp, [Utterance(text, act="answer")]), sgd=optimizer)
     moved = (weights(nlp)["encoder.transformer.words.weight"] != before).any(1)
-    ids = find_component(nlp).shim.network.encoder.tokenizer(["thanks"])["thanks"]
+    ids = find_component(nlp).tagger.network.encoder.tokenizer(["thanks"])["thanks"]
     assert moved.nonzero().flatten().tolist() == sorted(ids)

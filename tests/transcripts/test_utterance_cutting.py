@@ -8,8 +8,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from spacy_turnda.errors import InputError
+from spacy_turnda import InputError, Utterance
 from spacy_turnda.transcripts import split_sentences
+from spacy_turnda.transcripts.utterances import rejoin_and_split, split_turns
 
 quick = settings(
     derandomize=True,
@@ -121,3 +122,35 @@ def test_damage_gives_utterances_or_an_input_error(read, render, start, length, 
         assert all(
             said.text for said in read("talk", whole[:start] + junk + whole[start + length :])
         )
+
+
+CUE_TEXTS = (
+    st.lists(
+        st.sampled_from(["so", "the", "Yes.", "No?", "it is,", "好。", "...", "🙂", " ", "\n"]),
+        min_size=1,
+    )
+    .map(" ".join)
+    .map(str.strip)
+    .filter(bool)
+)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.tuples(CUE_TEXTS, st.sampled_from("AB")), min_size=1, max_size=6))
+def test_offsets_find_each_utterance_in_its_turn(said):
+    for utterance in split_turns([Utterance(*pair) for pair in said]):
+        written = said[utterance.turn][0][slice(*utterance.offsets)]
+        assert "".join(written.split()) == "".join(utterance.text.split())
+
+
+def test_cues_that_are_joined_are_one_turn():
+    cues = [("Hi. We took the", "A"), ("Mm.", "B"), ("train home. It was late.", "A"), ("Oh.", "B")]
+    said = rejoin_and_split([Utterance(*cue, n, n + 1) for n, cue in enumerate(cues)])
+    turns = ["Hi. We took the train home. It was late.", "Mm.", "Oh."]
+    assert [u.turn for u in said] == [0, 0, 1, 0, 2]
+    assert [turns[u.turn][slice(*u.offsets)] for u in said] == [u.text for u in said]
+
+
+def test_a_row_left_whole_is_a_turn_of_its_own(read):
+    said = read("a.csv", "speaker,text\nA,Hi. Bye.\nA,No.\n")
+    assert [(u.turn, u.offsets, u.reply_to) for u in said] == [(0, (0, 8), None), (1, (0, 3), None)]

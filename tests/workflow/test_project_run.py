@@ -1,6 +1,7 @@
 """project.yml, run as users run it."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -10,8 +11,11 @@ from zipfile import ZipFile
 import pytest
 import spacy
 import srsly
+from weasel.util import load_project_config
 
+from spacy_turnda import TurndaError
 from spacy_turnda.corpora import CORPORA
+from spacy_turnda.workflow import __main__ as workflow
 
 ROOT = Path(__file__).parents[2]
 
@@ -91,3 +95,39 @@ def test_the_assets_are_those_that_convert_fetches():
     assets = srsly.read_yaml(ROOT / "project.yml")["assets"]
     fetched = {f"assets/{corpus.file}": corpus.url for corpus in CORPORA.values()}
     assert {asset["dest"]: asset["url"] for asset in assets} == fetched
+
+
+@pytest.mark.parametrize("posix", [True, False], ids=["POSIX", "Windows"])
+@pytest.mark.parametrize(
+    "overrides, expected",
+    [
+        ("", {}),
+        ("system.seed=1 --training.dropout=0.5", {"system.seed": 1, "training.dropout": 0.5}),
+        ("paths.cache='my cache' system.seed=1", {"paths.cache": "my cache", "system.seed": 1}),
+    ],
+)
+def test_every_script_parses_as_each_system_splits_it(posix, overrides, expected, monkeypatch):
+    teacher = "my models/best" if posix else "C:/my models/best"
+    given = {"vars.overrides": overrides, "vars.teacher": teacher, "vars.skip": "a b"}
+    calls = {}
+    for step in ("fit", "evaluate", "bundle", "reproduce"):
+        monkeypatch.setattr(
+            workflow, step, lambda *a, step=step: calls.setdefault(step, []).append(a)
+        )
+    monkeypatch.setattr(workflow.Tagger, "load", lambda model, device: model)
+    for command in load_project_config(ROOT, overrides=given)["commands"]:
+        for script in command["script"]:
+            _, _, module, *arguments = shlex.split(script, posix=posix)
+            if module == workflow.__package__ and arguments[0] not in ("convert", "check-vars"):
+                workflow.app(arguments, standalone_mode=False)
+    assert calls["fit"][0] == ("swda", "default", "swda-default", expected, "auto")
+    assert calls["fit"][1][3] == {"paths.teacher": teacher} | expected
+    assert calls["fit"][-1][3]["training.batcher.size"] == 256
+    assert calls["reproduce"] == [(["a", "b"], "auto")]
+
+
+def test_an_override_keeps_a_windows_path_and_json():
+    words = [r"a.b='C:\my", r"models'", """c.d='["plain",""", """"bare"]'"""]
+    assert workflow.read_overrides(words) == {"a.b": r"C:\my models", "c.d": ["plain", "bare"]}
+    with pytest.raises(TurndaError, match="'seed=1' is not of the form"):
+        workflow.read_overrides(["seed=1"])

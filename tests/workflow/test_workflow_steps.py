@@ -8,11 +8,11 @@ import spacy
 import srsly
 import torch
 
-from spacy_turnda import Conversation, InputError, TurndaError, Utterance
+from spacy_turnda import Conversation, InputError, Tagger, TurndaError, Utterance
 from spacy_turnda.corpora import CORPORA
 from spacy_turnda.nn.network import Passage
 from spacy_turnda.pipeline.component import find_component
-from spacy_turnda.training.registry import build_corpus
+from spacy_turnda.pipeline.factory import build_corpus
 from spacy_turnda.training.run import load_config
 from spacy_turnda.workflow import evaluate
 from spacy_turnda.workflow.bundle import calibrate
@@ -109,7 +109,7 @@ def test_each_corpus_changes_settings_that_exist(corpus, config):
 def test_dailydialog_is_also_scored_without_what_training_repeats(tiny_pipeline, monkeypatch):
     seen, new = (Conversation(text, [Utterance(text, act="answer")]) for text in ("Yes.", "No."))
     monkeypatch.setattr(evaluate, "fetch_corpus", lambda _: {"train": [seen], "test": [seen, new]})
-    figures = evaluate.evaluate(spacy.load(tiny_pipeline), "dyda", "run")
+    figures = evaluate.evaluate(Tagger.load(tiny_pipeline), "dyda", "run")
     assert [figures[f"dyda bare{part}"]["n"] for part in ("", ", not in training")] == [2, 1]
 
 
@@ -117,11 +117,11 @@ def test_dailydialog_is_also_scored_without_what_training_repeats(tiny_pipeline,
 def test_a_split_that_is_not_there_is_explained(tiny_pipeline, monkeypatch, split, message):
     monkeypatch.setattr(evaluate, "fetch_corpus", lambda _: {"train": [], "dev": [], "test": []})
     with pytest.raises(TurndaError, match=message):
-        evaluate.evaluate(spacy.load(tiny_pipeline), "everyday", "run", split)
+        evaluate.evaluate(Tagger.load(tiny_pipeline), "everyday", "run", split)
 
 
 def test_calibration_tempers_a_model_that_is_sure_and_wrong(tiny_pipeline):
-    network = find_component(spacy.load(tiny_pipeline)).shim.network
+    network = find_component(spacy.load(tiny_pipeline)).tagger.network
     before = network([Passage([Utterance("yes")])], exact=True).logits
     wrong = Passage([Utterance("yes", act=network.inventory.acts[before.argmin()])])
     temperature = calibrate(network, [wrong])

@@ -4,31 +4,25 @@ from typing import Annotated
 
 import typer
 
-from ..coding_options import (
-    DataOptions,
-    RecipeOptions,
-    ReportOptions,
-    SignalOptions,
-    with_option_groups,
-)
+from ... import coding
+from ..coding_options import DataOptions, RecipeOptions, ReportOptions
 from ..messages import show_note
+from ..options import SignalOptions, option, with_option_groups
+
+FOLD_BY = "Keep each value, such as a tutor, in one fold."
 
 
 @with_option_groups
 def crossval(
     *,
     folds: Annotated[int, typer.Option(min=2, metavar="N", help="How many folds.")] = 5,
-    fold_by: Annotated[
-        str | None,
-        typer.Option(metavar="COLUMN", help="Keep each value, such as a tutor, in one fold."),
-    ] = None,
+    fold_by: Annotated[str | None, option("fold-by", "COLUMN", FOLD_BY)] = None,
     report: ReportOptions,
     data: DataOptions,
     training: RecipeOptions,
     signals: SignalOptions,
 ) -> None:
     """Measure how well your codes are learnt, on conversations left out of training."""
-    from ... import coding
 
     def run() -> coding.Evaluation:
         recipe = training.recipe()

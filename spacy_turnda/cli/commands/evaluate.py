@@ -4,15 +4,17 @@ from typing import Annotated
 
 import typer
 
-from ...signals import SignalSettings
-from ..coding_options import DataOptions, RecordingOptions, ReportOptions, with_option_groups
-from ..options import Model
+from ... import coding
+from ..coding_options import DataOptions, ReportOptions
+from ..messages import show_note
+from ..options import Device, Model, RecordingOptions, with_option_groups
 
 
 @with_option_groups
 def evaluate(
     *,
     model: Model = None,
+    device: Device = None,
     live: Annotated[
         bool, typer.Option("--live", help="Label each utterance without what is said after it.")
     ] = False,
@@ -21,12 +23,10 @@ def evaluate(
     recordings: RecordingOptions,
 ) -> None:
     """Compare a model's labels with your codes."""
-    from ... import coding
+    from ...tagger import Tagger
 
     def run() -> coding.Evaluation:
-        from ...pipeline.labelling import load_pipeline
-
-        signals = SignalSettings(**vars(recordings))
-        return coding.evaluate(load_pipeline(model), live=live, signals=signals, **data.arguments())
+        tagger, signals = Tagger.load(model, device), recordings.settings()
+        return coding.evaluate(tagger, live=live, signals=signals, on_note=show_note, **vars(data))
 
     report.write(data, run)

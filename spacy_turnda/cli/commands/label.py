@@ -7,36 +7,28 @@ from typing import Annotated
 
 import typer
 
+from ...report.destination import as_text
+from .. import options
 from ..formats import Format, choose_format
-from ..inputs import find_inputs, parse_merges
-from ..options import ActColumn, ConversationColumn, Model, SpeakerColumn, TextColumn
-from ..signal_options import ClockOffset, FrameRate, Signals
 from ..tally import Tally
 
+OUTPUT = "A file, whose extension sets the format, or a folder/ for a part for each input."
+FORMAT = "Default: a table in a terminal, CSV in a pipe."
+SPLIT = "Also split table rows into sentences, or leave even cues and turns as they are."
 
+
+@options.with_option_groups
 def label(
+    *,
     paths: Annotated[
         list[str] | None,
         typer.Argument(metavar="PATH", help="Transcripts, folders of them, or - for stdin."),
     ] = None,
-    model: Model = None,
-    output: Annotated[
-        str | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="PATH",
-            help="A file, whose extension sets the format, or a folder/ for a part for each input.",
-        ),
-    ] = None,
+    model: options.Model = None,
+    device: options.Device = None,
+    output: Annotated[str | None, options.option("output", "PATH", OUTPUT, "-o")] = None,
     format: Annotated[
-        Format | None,
-        typer.Option(
-            "--format",
-            "-f",
-            case_sensitive=False,
-            help="Default: a table in a terminal, CSV in a pipe.",
-        ),
+        Format | None, typer.Option("--format", "-f", case_sensitive=False, help=FORMAT)
     ] = None,
     by_speaker: Annotated[
         bool, typer.Option("--by-speaker", help="Write only the figures for each speaker.")
@@ -45,23 +37,11 @@ def label(
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Count speaker OLD as NEW. Can be repeated."),
     ] = None,
-    split: Annotated[
-        bool | None,
-        typer.Option(
-            "--split/--no-split",
-            help="Also split table rows into sentences, or leave even cues and turns as they are.",
-        ),
-    ] = None,
-    text_column: TextColumn = None,
-    speaker_column: SpeakerColumn = None,
-    conversation_column: ConversationColumn = None,
-    act_column: ActColumn = None,
-    mapping: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Speakers' roles, besides the model's own.")
-    ] = None,
-    signals: Signals = None,
-    clock_offset: ClockOffset = 0.0,
-    frame_rate: FrameRate = None,
+    split: Annotated[bool | None, typer.Option("--split/--no-split", help=SPLIT)] = None,
+    columns: options.ColumnOptions,
+    act_column: options.ActColumn = None,
+    mapping: options.MappingFile = None,
+    recordings: options.RecordingOptions,
     live: Annotated[
         bool, typer.Option("--live", help="Label each line of stdin as it comes.")
     ] = False,
@@ -73,7 +53,9 @@ def label(
     ] = None,
 ) -> None:
     """Label each utterance of transcripts with its dialogue act."""
+    from ...mapping import as_mapping
     from ...transcripts.finding import as_paths
+    from ..inputs import find_inputs, parse_merges
     from ..label_run import LabelRun
 
     if not (paths or live) and sys.stdin.isatty():
@@ -82,11 +64,13 @@ def label(
     target = Path(output).expanduser() if output and output not in ("-", "/dev/stdout") else None
     merges = parse_merges(merge_speaker or [])
     if live:
-        batch_only = by_speaker or split or signals or mapping or scheduler or jobs > 1
-        if sources != [Path("-")] or target or batch_only or text_column or speaker_column:
-            message = "it reads stdin, writes stdout, and takes --model, --format, --merge-speaker."
+        batch_only = [target, by_speaker, split, recordings.folder, mapping, scheduler, jobs > 1]
+        if sources != [Path("-")] or any(
+            [*batch_only, columns.text_column, columns.speaker_column]
+        ):
+            message = "it reads stdin, writes stdout, and has no options for files or workers."
             raise typer.BadParameter(message, param_hint="--live")
-        return _label_live(model, choose_format(format, None, by_speaker), merges)
+        return _label_live(model, device, choose_format(format, None, by_speaker), merges)
 
     files = find_inputs(sources, target)
     folder = target if target and _names_folder(str(output), target, format) else None
@@ -103,21 +87,12 @@ def label(
     run = LabelRun(
         paths=sources,
         files=files,
-        reading={
-            "text_column": text_column,
-            "speaker_column": speaker_column,
-            "conversation_column": conversation_column,
-            "act_column": act_column,
-            "split": split,
-        },
-        preparing={
-            "mapping": mapping,
-            "folder": signals,
-            "offset": clock_offset,
-            "frame_rate": frame_rate,
-        },
+        reading=vars(columns) | {"act_column": act_column, "split": split},
+        mapping=as_mapping(mapping),
+        recordings=recordings.settings(),
         merges=merges,
         model=model,
+        device=device,
         format=format,
         by_speaker=by_speaker,
         jobs=jobs,
@@ -137,14 +112,16 @@ def _names_folder(typed: str, output: Path, format: Format | None) -> bool:
     return typed.endswith(("/", os.sep)) or output.is_dir() or is_bare
 
 
-def _label_live(model: str | None, format: Format, merges: dict[str, str]) -> None:
+def _label_live(
+    model: str | None, device: str | None, format: Format, merges: dict[str, str]
+) -> None:
     if format not in (Format.TABLE, Format.CSV, Format.JSONL):
         raise typer.BadParameter("use table, csv or jsonl.", param_hint="--live")
-    from ...report.destination import as_text
+    from ...tagger import Tagger
     from ..lines import label_lines
 
     tally = Tally()
     with as_text(sys.stdout.buffer) as stream:
-        label_lines(model, stream, format, merges, tally)
+        label_lines(Tagger.load(model, device), stream, format, merges, tally)
     if tally.failed:
         raise typer.Exit(1)

@@ -15,8 +15,8 @@ def labels(model: Model = None) -> None:
             typer.secho(" " * 17 + "  ".join(f'"{text}"' for text in act.examples), dim=True)
         return
 
-    from ...pipeline.labelling import act_names, load_pipeline
     from ...report.terminal import printable
+    from ...tagger import Tagger
 
-    for name in act_names(load_pipeline(model)):
+    for name in Tagger.load(model, "cpu").acts:
         typer.echo(printable(name))

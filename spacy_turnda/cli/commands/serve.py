@@ -8,11 +8,12 @@ import typer
 from ...errors import TurndaError
 from ...service.limits import Limits
 from ..messages import show_note
-from ..options import Model
+from ..options import Device, Model
 
 
 def serve(
     model: Model = None,
+    device: Device = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Any but a loopback address needs a token.")
     ] = "127.0.0.1",
@@ -45,17 +46,16 @@ def serve(
     # A port that is taken fails here, before the model is loaded.
     with socket.create_server((host, port), family=family) as listener:
         from ...conversation import Utterance
-        from ...pipeline.labelling import load_pipeline
         from ...service.app import make_app
-        from ...service.session import Session
+        from ...tagger import Tagger
 
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        nlp = load_pipeline(model)
+        tagger = Tagger.load(model, device)
         # The first client should not wait for the weights.
-        Session(nlp).add(Utterance("Hello."))
+        tagger.live().add(Utterance("Hello."))
         limits = Limits(
             body_megabytes=max_body, connections=max_connections, live_idle_seconds=max_idle
         )
-        app = make_app(nlp, model=model, token=token, limits=limits)
+        app = make_app(tagger, model=model, token=token, limits=limits)
         show_note(f"Serving on http://{name}:{listener.getsockname()[1]} (Ctrl-C stops it)")
         make_server(app, limits).run([listener])

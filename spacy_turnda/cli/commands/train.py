@@ -1,21 +1,20 @@
 """`turnda train`"""
 
-import signal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ..coding_options import DataOptions, RecipeOptions, SignalOptions, with_option_groups
+from ... import coding
+from ..coding_options import DataOptions, RecipeOptions
 from ..messages import show_note
+from ..options import SignalOptions, option, with_option_groups
 
 
 @with_option_groups
 def train(
     *,
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for the pipeline.")
-    ],
+    output: Annotated[Path, option("output", "DIR", "The folder for the pipeline.", "-o")],
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace a model that is there.")
     ] = False,
@@ -24,17 +23,11 @@ def train(
     signals: SignalOptions,
 ) -> None:
     """Train a spaCy pipeline on your own codes."""
-    from ... import coding
-
     recipe = training.recipe()
     coded = data.read_for_training(signals)
-    # So that `kill` clears the transcripts away, as Ctrl-C does.
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         coding.train(coded, output, recipe, overwrite=overwrite, on_note=show_note)
-    except KeyboardInterrupt:
+    except (KeyboardInterrupt, SystemExit):
         show_note("Stopped. Run the same command again to go on from the last finished epoch.")
         raise
-    finally:
-        signal.signal(signal.SIGTERM, usual)
     show_note(f"Wrote {output}. Use it with: turnda label PATH --model {output}")

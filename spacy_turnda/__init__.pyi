@@ -1,0 +1,10 @@
+from .conversation import Conversation as Conversation
+from .conversation import Utterance as Utterance
+from .errors import InputError as InputError
+from .errors import TurndaError as TurndaError
+from .pipeline.docs import make_docs as make_docs
+from .pipeline.extensions import register_extensions as register_extensions
+from .pipeline.live import LiveConversation as LiveConversation
+from .report.frames import to_frame as to_frame
+from .tagger import Tagger as Tagger
+from .transcripts import read_conversations as read_conversations

@@ -1,0 +1,10 @@
+from ..mapping import Mapping as Mapping
+from .checking import check as check
+from .dataset import CodedSet as CodedSet
+from .dataset import read_coded as read_coded
+from .fitting import train as train
+from .preparing import prepare as prepare
+from .recipe import Recipe as Recipe
+from .validation import Evaluation as Evaluation
+from .validation import crossval as crossval
+from .validation import evaluate as evaluate

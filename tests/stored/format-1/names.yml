@@ -1,0 +1,4 @@
+roles:
+  teacher: [Okonkwo]
+  student: [Zebedee]
+other_speakers: student
