@@ -25,12 +25,11 @@ _loading = threading.Lock()
 
 def label_on_workers(
     workers: Workers,
+    model: str | None,
+    device: str | None,
+    mapping: Mapping,
     conversations: Iterable[Conversation],
     advance: Callable[[int], object],
-    *,
-    model: str | None,
-    mapping: Mapping,
-    device: str | None,
 ) -> Iterator[Conversation]:
     """In the order given, and in memory that does not grow with their number."""
     identity = locate_model(model), fingerprint(model), device

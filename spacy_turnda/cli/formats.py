@@ -2,11 +2,10 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from enum import StrEnum
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import Any, BinaryIO
 
 import typer
 
@@ -16,10 +15,6 @@ from ..report.destination import as_text
 from ..report.rows import utterance_rows
 from ..report.speakers import speaker_rows
 from ..report.text_files import cell_text, write_csv, write_jsonl
-
-if TYPE_CHECKING:
-    from spacy.language import Language
-    from spacy.tokens import Doc
 
 
 class Format(StrEnum):
@@ -74,24 +69,24 @@ def within_limit(conversations: Iterable[Conversation], format: Format) -> Itera
 
 
 def write_docbin(
-    nlp: "Language",
+    nlp: Any,
     conversations: Iterable[Conversation],
     stream: BinaryIO,
     advance: Callable[[int], object],
 ) -> None:
     """Unlike the other formats, this runs the whole pipeline."""
     from ..pipeline.docbin import to_docbin
-    from ..pipeline.labelling import label_docs
+    from ..pipeline.docs import make_doc
 
-    # A file's name need not be UTF-8.
-    named = (replace(c, id=cell_text(c.id), file=cell_text(c.file)) for c in conversations)
+    def docs() -> Iterator[Any]:
+        for talk in conversations:
+            # A file's name need not be UTF-8.
+            name = cell_text(f"{talk.file}:{talk.id}")
+            for index, utterance in enumerate(talk.utterances):
+                yield make_doc(nlp, utterance, name, index, talk.topic)
+                advance(1)
 
-    def docs() -> Iterator["Doc"]:
-        for doc in label_docs(nlp, named):
-            advance(1)
-            yield doc
-
-    stream.write(to_docbin(docs()).to_bytes())
+    stream.write(to_docbin(nlp.pipe(docs())).to_bytes())
 
 
 def write_labels(

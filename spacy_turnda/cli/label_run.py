@@ -130,11 +130,7 @@ class LabelRun:
                 one_table=one_table,
             )
             if workers:
-                options: dict[str, Any] = {
-                    "model": self.model,
-                    "mapping": self.mapping,
-                    "device": self.device,
-                }
-                yield label_on_workers(workers, ready, advance, **options), write
+                on_workers = partial(label_on_workers, workers, self.model, self.device)
+                yield on_workers(self.mapping, ready, advance), write
             else:
                 yield tagger.label(ready, advance), write

@@ -4,14 +4,12 @@ from collections.abc import Iterable, Iterator
 
 import spacy
 from spacy.language import Language
-from spacy.tokens import Doc
 
 from ..conversation import Conversation
 from ..errors import TurndaError
 from ..locations import find_pipeline
 from ..tagger import Tagger, choose_device
 from .component import find_component, find_components
-from .docs import make_doc
 
 Model = Language | Tagger
 
@@ -42,16 +40,3 @@ def label_conversations(
 ) -> Iterator[Conversation]:
     """Set each utterance's `predicted_act` and `confidence`, without the cost of making Docs."""
     return tagger_of(nlp).label(conversations)
-
-
-def label_docs(nlp: Language, conversations: Iterable[Conversation]) -> Iterator[Doc]:
-    """Run the whole pipeline. A Doc's conversation id is its file and id."""
-    return nlp.pipe(
-        make_doc(nlp, utterance, _full_id(conversation), index, conversation.topic)
-        for conversation in conversations
-        for index, utterance in enumerate(conversation.utterances)
-    )
-
-
-def _full_id(conversation: Conversation) -> str:
-    return f"{conversation.file}:{conversation.id}" if conversation.file else conversation.id
