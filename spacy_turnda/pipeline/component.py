@@ -105,8 +105,9 @@ class TurnDialogueAct(TrainablePipe):
         return self.tagger.score(Conversation("", [*p.utterances], p.topic) for p in passages)
 
     def set_annotations(self, docs: Iterable[Doc], scores: numpy.ndarray) -> None:
-        # An unpickled component comes to a process that may not have them.
-        keys.register_extensions(self.attribute)
+        if not Doc.has_extension(self.attribute):
+            # An unpickled component, in a new process.
+            keys.register_extensions(self.attribute)
         docs, acts = list(docs), self.labels
         act_key, scores_key = keys.key_of(self.attribute), keys.key_of(f"{self.attribute}_scores")
         if docs and tuple(docs[0].user_data.get(scores_key) or acts) != acts:

@@ -41,7 +41,7 @@ class Inputs:
     """Gives utterances the roles and signals that a model knows, in labelling and training."""
 
     def __init__(self, scheme: Scheme, roles: Collection[str], signals: Collection[str]) -> None:
-        self.roles = usual_spellings(roles)
+        self.roles = usual_spellings(roles) if roles else {}
         self._mapping = scheme.mapping.knowing(self.roles) if roles else scheme.mapping
         self._columns = scheme.signals.columns if scheme.signals else ()
         self._measures_repetition = ECHO[0] in signals

@@ -1,6 +1,7 @@
 """Each step in plain torch, which any device can run. A back end replaces what it does faster."""
 
 from collections.abc import Callable, Iterable
+from contextlib import AbstractContextManager, nullcontext
 
 import torch
 from torch import Tensor, nn
@@ -26,9 +27,12 @@ class Backend:
     def __init__(self, device: torch.device) -> None:
         self.device = device
 
-    def bfloat16(self, wanted: bool) -> torch.autocast:
+    def bfloat16(self, wanted: bool) -> AbstractContextManager[object]:
         """A context in which products run in bfloat16, if that is wanted and fast."""
         enabled = wanted and self.has_fast_bfloat16
+        if not (enabled or torch.is_autocast_enabled(self.device.type)):
+            # Entering one for nothing would slow a lone call.
+            return nullcontext()
         return torch.autocast(self.device.type, torch.bfloat16, enabled=enabled)
 
     def batch(self, groups: list[Group], width: int, train: bool) -> list[list[Group]]:
