@@ -98,7 +98,8 @@ def _corpora(config: Config, train: list[Conversation], dev: list[Conversation])
 def _follow(trainer: Trainer, work: Workspace, on_note: Note) -> None:
     """Run the trainer, with a progress bar and a note for each epoch."""
     steps, period = trainer.settings["max_steps"], trainer.settings["eval_frequency"]
-    done, reports = trainer.progress.steps, trainer.train(work.run)
+    # On a small dev set, the untrained model of step 0 could win by luck.
+    done, reports = trainer.progress.steps, trainer.train(work.run, best_from=1)
     for report in tqdm(
         reports, total=steps + 1, initial=done, unit=" steps", leave=False, disable=None
     ):

@@ -65,8 +65,11 @@ class Trainer:
             on_note("The unfinished run had other data or settings. Starting afresh.")
         folder.clear()
 
-    def train(self, folder: RunFolder) -> Iterator[Report | None]:
-        """Yield after each step: a report if it was evaluated and saved, and otherwise None."""
+    def train(self, folder: RunFolder, best_from: int = 0) -> Iterator[Report | None]:
+        """Yield after each step: a report if it was evaluated and saved, and otherwise None.
+
+        A checkpoint from before the step `best_from` gives way to any later one.
+        """
         settings, started = self.settings, time.monotonic()
         dropout = settings["dropout"]
         dropouts = repeat(dropout) if isinstance(dropout, int | float) else dropout
@@ -87,8 +90,9 @@ class Trainer:
             if step % settings["eval_frequency"]:
                 yield None
                 continue
-            report = {"epoch": epoch, "step": step, "losses": losses}
-            yield self._evaluate(report | {"seconds": int(time.monotonic() - started)}, folder)
+            seconds = int(time.monotonic() - started)
+            report = {"epoch": epoch, "step": step, "losses": losses, "seconds": seconds}
+            yield self._evaluate(report, folder, best_from)
             losses = {}
 
     def _has_stalled(self, step: int) -> bool:
@@ -97,14 +101,13 @@ class Trainer:
         _, best_step = max(self.progress.scores, key=lambda scored: scored[0])
         return step - best_step > self.settings["patience"]
 
-    def _evaluate(self, report: Report, folder: RunFolder) -> Report:
+    def _evaluate(self, report: Report, folder: RunFolder, best_from: int) -> Report:
         nlp, progress = self.nlp, self.progress
         with self._averaged_weights():
             scores = {k: it for k, it in self._course.evaluate().items() if it is not None}
             weights = {k: it for k, it in self.settings["score_weights"].items() if it}
             score = float(sum(scores.get(name, 0.0) * weights[name] for name in weights))
-            # Step 0 only shows early that dev and saving work. Any later step replaces it.
-            is_best = all(score >= earlier for earlier, _ in progress.scores[1:])
+            is_best = all(score >= earlier for earlier, at in progress.scores if at >= best_from)
             progress.scores.append((score, report["step"]))
             report |= {"score": score, "other_scores": scores, "checkpoints": progress.scores}
             update_meta(self.settings, nlp, report)
