@@ -22,7 +22,9 @@ def write_grid(header: Sequence[str], rows: Iterable[Sequence[object]], stream: 
     table = Table(*columns, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*map(_show, row))
-    Console(file=stream, width=UNLIMITED).print(table, "")
+    for line in Console(width=UNLIMITED).render_lines(table, pad=False):
+        print("".join(segment.text for segment in line).rstrip(), file=stream)
+    print(file=stream)
 
 
 def _show(cell: object) -> Text:
