@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
-from ..errors import Note
+from ..errors import Note, TurndaError
 from .formats import SUFFIXES
 
 Sources = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -15,7 +15,9 @@ _ABOUT_THE_FOLDER = re.compile(r"(?i)(readme|licen[cs]e|requirements)(\.|$)")
 
 
 def as_paths(sources: Sources) -> list[Path]:
-    listed = [sources] if isinstance(sources, str | PathLike) else sources
+    listed = [sources] if isinstance(sources, str | PathLike) else list(sources)
+    if not all(isinstance(source, str | PathLike) for source in listed):
+        raise TurndaError("Give paths, or a single data frame. To read several frames, join them.")
     return [Path(os.path.expanduser(source)) for source in listed]
 
 

@@ -83,6 +83,11 @@ def test_labels_come_back_as_a_frame(nlp, frame_of, library):
     assert list(from_docs["confidence"]) == pytest.approx(list(from_talks["confidence"]), abs=2e-4)
 
 
+def test_a_list_of_frames_gets_a_message(frame_of):
+    with pytest.raises(TurndaError, match="a single data frame"):
+        list(read_conversations([frame_of(CALLS)] * 2))
+
+
 def test_nothing_gives_an_empty_frame_and_other_things_a_message():
     assert list(to_frame([]).columns) == list(COLUMNS)
     with pytest.raises(TurndaError, match="Docs"):
