@@ -19,7 +19,7 @@ SETUP.read(ROOT / "setup.cfg")
 # A module imports from its own part, and from rows above it.
 ROWS = [
     "conversation errors acts lazy stopping",
-    "locations transcripts corpora",
+    "locations locking transcripts corpora",
     "signals mapping",
     "nn",
     "metrics",

@@ -8,10 +8,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from filelock import FileLock, Timeout
-
 from ..conversation import Conversation
 from ..errors import TurndaError
+from ..locking import lock_folder
 from ..report.destination import DRAFTS, open_output
 
 # Hidden, so that tools which read the folder as a data set pass them by.
@@ -83,11 +82,7 @@ def open_parts(
     folder.mkdir(parents=True, exist_ok=True)
     if not journal.exists() and any(folder.glob("[!.]*")):
         raise TurndaError(f"{folder} holds other files. Write the parts to a new or empty folder.")
-    try:
-        lock = FileLock(folder / LOCK).acquire(timeout=0)
-    except Timeout:
-        raise TurndaError(f"Another run is writing to {folder}.") from None
-    with lock:
+    with lock_folder(folder / LOCK):
         for draft in folder.rglob(DRAFTS):
             draft.unlink()
         if not any(folder.glob("[!.]*")):

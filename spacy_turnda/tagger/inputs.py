@@ -70,8 +70,10 @@ class Inputs:
 
     def cast(self, utterances: Sequence[Utterance], before: History = NO_HISTORY) -> Cast:
         """Everyone's role so far, spelt as the model knows it. A newcomer can change another's."""
+        if not self.roles:
+            return before.cast
         parts = dict.fromkeys((utterance.speaker, utterance.role) for utterance in utterances)
-        if not self.roles or parts.keys() <= before.cast.keys():
+        if parts.keys() <= before.cast.keys():
             return before.cast
         cast = self._mapping.cast(before.cast | parts)
         return {part: self.roles.get(spelling_key(role or ""), role) for part, role in cast.items()}

@@ -7,22 +7,25 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from spacy.language import Language
 from torch import Tensor
 
-from ..errors import TurndaError
+from ..locking import lock_folder
 
 
 @dataclass
 class Progress:
     """How far a run has come."""
 
-    steps: int = 0
     scores: list[tuple[float, int]] = field(default_factory=list)
     """Each evaluation's weighted score, and its step."""
+
+    @property
+    def steps(self) -> int:
+        """How many had been taken at the last evaluation."""
+        return self.scores[-1][1] + 1 if self.scores else 0
 
 
 class RunFolder:
@@ -37,11 +40,7 @@ class RunFolder:
     def open(self) -> Iterator["RunFolder"]:
         """Keep other runs out. Only a block that fails leaves a state to go on from."""
         self.path.mkdir(parents=True, exist_ok=True)
-        try:
-            lock = FileLock(self.path / ".lock").acquire(timeout=0)
-        except Timeout:
-            raise TurndaError(f"Another run is writing to {self.path}.") from None
-        with lock:
+        with lock_folder(self.path / ".lock"):
             try:
                 shutil.rmtree(self.scratch, ignore_errors=True)
                 self.scratch.mkdir()

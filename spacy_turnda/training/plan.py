@@ -116,8 +116,9 @@ def plan_training(nlp: Language, corpora: Corpora, cache: Path | None) -> None:
     _plan_steps(nlp, sum(1 for _ in batcher.epoch([c.utterances for c in conversations])))
     if cache is None:
         return
+    dev_conversations = pipes[0].read(dev)
     for pipe in pipes:
-        texts = _texts(conversations, batcher.styles), _texts(pipes[0].read(dev), ["corpus"])
+        texts = _texts(conversations, batcher.styles), _texts(dev_conversations, ["corpus"])
         cache_frozen_layers(pipe.learner.tagger.network.encoder, cache, chain(*texts))
 
 

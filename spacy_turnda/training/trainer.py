@@ -29,7 +29,7 @@ from .plan import (
     tagger_pipes,
 )
 
-STATE_VERSION = 2
+STATE_VERSION = 3
 
 Report = dict[str, Any]
 """One evaluation, as spaCy's loggers take it, and whether it `is_best`."""
@@ -115,7 +115,6 @@ class Trainer:
             folder.save_pipeline(before_to_disk(nlp), folder.last)
         if is_best:
             folder.copy_pipeline(folder.last, folder.best)
-        progress.steps = report["step"] + 1
         folder.save_state(self._run, progress, read_state(nlp))
         return report | {"is_best": is_best, "output_path": str(folder.last)}
 
